@@ -1,0 +1,1 @@
+"""The PyMC model, its step method, and running it until it converges."""

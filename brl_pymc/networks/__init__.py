@@ -1,0 +1,1 @@
+"""Bayesian-network classifiers: counts, structures and inference."""

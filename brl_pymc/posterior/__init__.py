@@ -1,0 +1,1 @@
+"""What the draws say: convergence, inclusion, the printed list and predictions."""

@@ -1,0 +1,1 @@
+"""Antecedents, how they are mined, and the lists made of them."""

@@ -1,0 +1,1 @@
+"""Markov chains over rule lists: arrays in, arrays out."""
