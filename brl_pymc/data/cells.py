@@ -1,0 +1,73 @@
+"""Single cells of a raw column as plain Python values."""
+
+import datetime as dt
+import math
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+type Level = str | int | float
+
+EPOCH = dt.datetime(1970, 1, 1)
+DAY = dt.timedelta(days=1)
+TRUTH = {"true": 1, "false": 0}
+
+
+def is_missing(cell: Any) -> bool:
+    """Whether a cell is None, NaN, NaT or ``pd.NA``."""
+    return not isinstance(cell, str) and pd.isna(cell) is True
+
+
+def plain(cell: Any) -> Level:
+    """A cell as a number or as text, so that ``True``, ``1`` and ``1.0`` are one value."""
+    if isinstance(cell, str):
+        return str(cell)
+    if isinstance(cell, Real | Decimal | np.bool_) and math.isfinite(cell):
+        return int(cell) if cell == int(cell) else float(cell)  # type: ignore[arg-type]
+    return cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+
+
+def as_number(cell: Any) -> int | float | None:
+    """The number that a cell is or spells, or None."""
+    if isinstance(cell, dt.timedelta | np.timedelta64):
+        return pd.Timedelta(cell) / DAY
+    value = plain(cell)
+    if not isinstance(value, str):
+        return value
+    for parse in (int, float):
+        try:
+            return None if "_" in value else parse(value)
+        except ValueError:
+            continue
+    return TRUTH.get(value.strip().lower())
+
+
+def as_days(cell: Any) -> float | None:
+    """Days since 1970 (UTC) of a date, or of text in ISO 8601, or None."""
+    if not isinstance(cell, str | dt.date | np.datetime64):
+        return None
+    try:
+        moment = dt.datetime.fromisoformat(str(cell).strip())
+    except ValueError:
+        return None
+    if moment.tzinfo:
+        moment = moment.astimezone(dt.UTC).replace(tzinfo=None)
+    return (moment - EPOCH) / DAY
+
+
+def as_moment(days: float) -> dt.datetime:
+    """The moment so many days after the start of 1970, to the millisecond."""
+    return EPOCH + dt.timedelta(milliseconds=round(days * 86_400_000))
+
+
+def distinct(values: Any) -> tuple[np.ndarray, list[Any]]:
+    """Each row's index among the distinct cells, -1 where it is missing, and those cells."""
+    try:
+        codes, cells = pd.factorize(values)
+    except (TypeError, NotImplementedError):  # lists and dicts cannot be hashed
+        hashable = [c if pd.api.types.is_scalar(c) else str(c) for c in values]
+        codes, cells = pd.factorize(np.array(hashable, dtype=object))
+    return codes, cells.tolist()

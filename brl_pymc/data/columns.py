@@ -1,0 +1,179 @@
+"""What a column holds, and its values as floats."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
+from pandas.api.types import infer_dtype
+
+from .cells import Level, as_days, as_moment, as_number, distinct, is_missing, plain
+
+type Kind = Literal["number", "date", "ordered", "category"]
+type Values = np.ndarray | ExtensionArray
+
+UNSEEN = -1
+
+_FEW_ROWS = 16  # up to here, a Python loop costs less than setting up a hash table
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty"}
+_DATES = {"date", "datetime", "datetime64"}
+
+
+@dataclass(frozen=True)
+class Column:
+    """A named input and the way its values are encoded.
+
+    Attributes
+    ----------
+    name : str
+    kind : {"number", "date", "ordered", "category"}
+        Booleans are the numbers 0 and 1, and durations are numbers of days.
+    levels : tuple
+        The values of an ordered or category column: all text, or all numbers.
+    """
+
+    name: str
+    kind: Kind
+    levels: tuple[Level, ...] = ()
+
+    def encode(self, values: Any) -> np.ndarray:
+        """Raw values as float64, NaN where one is missing.
+
+        A number is itself, a date is days since 1970, and a level is its index or ``UNSEEN``.
+        A value that cannot be of this column's kind raises a ValueError.
+        """
+        values = _as_values(values, self.name)
+        if self.kind == "number" and _holds_numbers(values):
+            return _floats(values)
+        if self.kind == "date" and values.dtype.kind == "M":
+            return _days(values)
+        if len(values) <= _FEW_ROWS and values.dtype.kind != "M":
+            return np.array([self._encode_cell(cell) for cell in values.tolist()], dtype=float)
+        return self._decode(*distinct(values))
+
+    def show(self, value: float) -> str:
+        """An encoded value as a person writes it."""
+        if np.isnan(value):
+            return "missing"
+        if self.kind == "number":
+            return repr(float(value) + 0.0).removesuffix(".0")
+        if self.kind == "date":
+            return str(as_moment(value)).removesuffix(" 00:00:00")
+        return "unseen" if value == UNSEEN else str(self.levels[int(value)])
+
+    def to_dict(self) -> dict[str, Any]:
+        """The column in JSON types."""
+        return {"name": self.name, "kind": self.kind, "levels": list(self.levels)}
+
+    @classmethod
+    def from_dict(cls, state: dict[str, Any]) -> Self:
+        """The column that ``to_dict`` described."""
+        return cls(state["name"], state["kind"], tuple(state["levels"]))
+
+    def _decode(self, codes: np.ndarray, cells: list[Any]) -> np.ndarray:
+        return np.array([*map(self._encode_cell, cells), np.nan], dtype=float).take(codes)
+
+    def _encode_cell(self, cell: Any) -> float:
+        if is_missing(cell):
+            return np.nan
+        if self.kind == "number":
+            value, held = as_number(cell), "numbers"
+        elif self.kind == "date":
+            value, held = as_days(cell), "dates"
+        else:
+            value, held = self._level_index(plain(cell)), "numbers" if self._numeric else "text"
+        if value is None:
+            raise ValueError(
+                f"Column {self.name!r} held {held} in training, but now holds {plain(cell)!r}."
+            )
+        return value
+
+    def _level_index(self, value: Level) -> int | None:
+        """Where a value stands among the levels; None if its type rules every level out."""
+        if value in self._positions:
+            return self._positions[value]
+        if not self.levels or isinstance(value, str) != self._numeric:
+            return UNSEEN
+        number = as_number(value)
+        if number is None or not self._positions_by_number:
+            return None
+        matches = self._positions_by_number.get(number, [UNSEEN])
+        return matches[0] if len(matches) == 1 else None
+
+    @property
+    def _numeric(self) -> bool:
+        return bool(self.levels) and not isinstance(self.levels[0], str)
+
+    @cached_property
+    def _positions(self) -> dict[Level, int]:
+        return {level: index for index, level in enumerate(self.levels)}
+
+    @cached_property
+    def _positions_by_number(self) -> dict[float, list[int]]:
+        positions = defaultdict(list)
+        for index, level in enumerate(self.levels):
+            if (number := as_number(level)) is not None:
+                positions[number].append(index)
+        return dict(positions)
+
+
+def learn_column(name: str, values: Any) -> tuple[Column, np.ndarray]:
+    """Decide what a raw column holds, and encode it."""
+    values = _as_values(values, name)
+    if isinstance(values, pd.Categorical) and values.ordered:
+        column = Column(name, "ordered", tuple(dict.fromkeys(_levels(values.categories))))
+    elif _holds_numbers(values):
+        column = Column(name, "number")
+    elif _holds_dates(values):
+        column = Column(name, "date")
+    else:
+        codes, cells = distinct(values)
+        column = Column(name, "category", tuple(sorted(set(_levels(cells)))))
+        return column, column._decode(codes, cells)
+    return column, column.encode(values)
+
+
+def _levels(cells: Any) -> list[Any]:
+    levels = [plain(cell) for cell in cells]
+    if any(isinstance(level, str) for level in levels):
+        return [str(level) for level in levels]
+    return levels
+
+
+def _as_values(values: Any, name: str) -> Values:
+    if isinstance(values, pd.Series | pd.Index):
+        values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+    elif not isinstance(values, np.ndarray | ExtensionArray):
+        values = np.fromiter(values, dtype=object)
+    if values.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: column {name!r} holds complex numbers.")
+    return values.to_timestamp() if isinstance(values, pd.arrays.PeriodArray) else values
+
+
+def _holds_numbers(values: Values) -> bool:
+    if values.dtype == object:
+        return infer_dtype(values) in _NUMBERS
+    return values.dtype.kind in "biufm"
+
+
+def _holds_dates(values: Values) -> bool:
+    return infer_dtype(values) in _DATES if values.dtype == object else values.dtype.kind == "M"
+
+
+def _floats(values: Values) -> np.ndarray:
+    if values.dtype.kind == "m":
+        return np.asarray(pd.TimedeltaIndex(values)) / np.timedelta64(1, "D")
+    if isinstance(values, ExtensionArray):
+        return values.to_numpy(dtype=float, na_value=np.nan)
+    if values.dtype == object:
+        values = np.where(pd.isna(values), np.nan, values)
+    return np.ascontiguousarray(values, dtype=float)
+
+
+def _days(values: Values) -> np.ndarray:
+    if isinstance(values, ExtensionArray):
+        values = pd.to_datetime(pd.Series(values), utc=True).to_numpy(dtype="datetime64[us]")
+    return (values.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
