@@ -1,0 +1,111 @@
+"""What the four classifiers share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..data.columns import Column
+from ..data.labels import Labels
+from ..data.table import Table, as_grid, column_names, encode_table, training_data
+from ..posterior.decisions import read_payoffs
+
+
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """A scikit-learn classifier on raw tables.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the probability columns.
+    target_ : str
+        The name of the target.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+        Only after a fit on named columns.
+    """
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each class, as rows x classes."""
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable class of each row."""
+        most_probable = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[most_probable]
+
+    def decide(self, X: Any, utilities: Any = None, *, costs: Any = None) -> np.ndarray:
+        """The action with the highest expected utility, or the lowest expected cost.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+        utilities, costs : DataFrame, dict or array, optional
+            One of the two, with a row for each action and a column for each true class:
+            ``{"treat": {"ill": 5, "well": -1}, "wait": {"ill": -20, "well": 0}}``. The rows of a
+            bare array are the classes. With neither, the action is the most probable class.
+
+        Returns
+        -------
+        ndarray
+            One action a row. The first action in the table wins a tie.
+        """
+        check_is_fitted(self)
+        payoffs = read_payoffs(self.classes_, utilities, costs)
+        return payoffs.actions[payoffs.best(self.predict_proba(X))]
+
+    def expected_payoffs(self, X: Any, utilities: Any = None, *, costs: Any = None) -> pd.DataFrame:
+        """The expected utility or cost of every action, as rows x actions; see `decide`."""
+        check_is_fitted(self)
+        payoffs = read_payoffs(self.classes_, utilities, costs)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(payoffs.expected(self.predict_proba(X)), index, payoffs.actions)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+    def _read_training(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exclude: Iterable[str] = ()
+    ) -> tuple[Table, Labels]:
+        """Encode the training data, and record its columns and classes."""
+        grid = as_grid(X)
+        table, labels = training_data(grid, y, sample_weight, exclude=exclude)
+        self.classes_, self.target_ = labels.classes, labels.name
+        self.n_features_in_ = grid.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if _has_names(grid):
+            self.feature_names_in_ = np.array(column_names(grid), dtype=object)
+        self._input_names = column_names(grid)
+        return table, labels
+
+    def _read_rows(self, X: Any, columns: Iterable[Column]) -> Table:
+        """Encode new rows: by name if they and the training data have names, else by position."""
+        if isinstance(X, Table):
+            return X
+        grid, columns = as_grid(X), tuple(columns)
+        if isinstance(grid, pd.DataFrame) and self._matches_by_name(grid, columns):
+            return encode_table(grid, columns)
+        if grid.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {grid.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        if isinstance(grid, pd.DataFrame):
+            grid = grid.set_axis(self._input_names, axis=1)
+        return encode_table(grid, columns, self._input_names)
+
+    def _matches_by_name(self, frame: pd.DataFrame, columns: tuple[Column, ...]) -> bool:
+        if hasattr(self, "feature_names_in_") == _has_names(frame):
+            return True
+        return {column.name for column in columns} <= set(column_names(frame))
+
+
+def _has_names(grid: pd.DataFrame | np.ndarray) -> bool:
+    return isinstance(grid, pd.DataFrame) and not pd.api.types.is_integer_dtype(grid.columns)
