@@ -51,8 +51,19 @@ class Column:
         if self.kind == "date" and values.dtype.kind == "M":
             return _days(values)
         if len(values) <= _FEW_ROWS and values.dtype.kind != "M":
-            return np.array([self._encode_cell(cell) for cell in values.tolist()], dtype=float)
+            return np.array(self._encode_cells(values.tolist()), dtype=float)
         return self._decode(*distinct(values))
+
+    def recode(self, source: "Column", encoded: np.ndarray) -> np.ndarray:
+        """Values that another column encoded, as this one encodes them."""
+        if (source.kind, source.levels) == (self.kind, self.levels):
+            return encoded
+        if source.kind == "date":
+            raise ValueError(f"Column {self.name!r} did not hold dates in training, but now does.")
+        if source.kind == "number":
+            return self.encode(encoded)
+        lookup = np.array([*self._encode_cells(list(source.levels)), np.nan, UNSEEN], dtype=float)
+        return lookup.take(np.where(np.isnan(encoded), -2, encoded).astype(np.intp))
 
     def show(self, value: float) -> str:
         """An encoded value as a person writes it."""
@@ -74,9 +85,13 @@ class Column:
         return cls(state["name"], state["kind"], tuple(state["levels"]))
 
     def _decode(self, codes: np.ndarray, cells: list[Any]) -> np.ndarray:
-        return np.array([*map(self._encode_cell, cells), np.nan], dtype=float).take(codes)
+        return np.array([*self._encode_cells(cells), np.nan], dtype=float).take(codes)
 
-    def _encode_cell(self, cell: Any) -> float:
+    def _encode_cells(self, cells: list[Any]) -> list[float]:
+        among_text = any(isinstance(cell, str) for cell in cells)
+        return [self._encode_cell(cell, among_text) for cell in cells]
+
+    def _encode_cell(self, cell: Any, among_text: bool) -> float:
         if is_missing(cell):
             return np.nan
         if self.kind == "number":
@@ -84,7 +99,12 @@ class Column:
         elif self.kind == "date":
             value, held = as_days(cell), "dates"
         else:
-            value, held = self._level_index(plain(cell)), "numbers" if self._numeric else "text"
+            value, held = (
+                self._level_index(plain(cell)),
+                "numbers" if self.has_numeric_levels else "text",
+            )
+            if value is None and among_text and not self.has_numeric_levels:
+                value = UNSEEN
         if value is None:
             raise ValueError(
                 f"Column {self.name!r} held {held} in training, but now holds {plain(cell)!r}."
@@ -95,7 +115,7 @@ class Column:
         """Where a value stands among the levels; None if its type rules every level out."""
         if value in self._positions:
             return self._positions[value]
-        if not self.levels or isinstance(value, str) != self._numeric:
+        if not self.levels or isinstance(value, str) != self.has_numeric_levels:
             return UNSEEN
         number = as_number(value)
         if number is None or not self._positions_by_number:
@@ -104,7 +124,8 @@ class Column:
         return matches[0] if len(matches) == 1 else None
 
     @property
-    def _numeric(self) -> bool:
+    def has_numeric_levels(self) -> bool:
+        """Whether the levels are numbers and not text."""
         return bool(self.levels) and not isinstance(self.levels[0], str)
 
     @cached_property

@@ -77,15 +77,16 @@ def encode_table(X: Any, columns: Iterable[Column], names: Sequence[str] | None 
     Parameters
     ----------
     X : DataFrame (pandas or Polars), array or Table
-        A ``Table`` passes through.
+        The values of a ``Table`` are recoded where its levels differ.
     columns : iterable of Column
         The columns that are needed. They are matched by name, and others are ignored.
     names : sequence of str, optional
         What the columns of an array are called; x0, x1, ... by default.
     """
+    columns = tuple(columns)
     if isinstance(X, Table):
-        return X
-    grid, columns = as_grid(X), tuple(columns)
+        return _recode(X, columns)
+    grid = as_grid(X)
     if names is None or isinstance(grid, pd.DataFrame):
         names = column_names(grid)
     needed = [column.name for column in columns]
@@ -168,6 +169,13 @@ def quoted(values: Iterable[Any], most: int = 8) -> str:
     values = list(values)
     rest = f" and {len(values) - most:,} more" if len(values) > most else ""
     return ", ".join(map(repr, values[:most])) + rest or "none"
+
+
+def _recode(table: Table, columns: tuple[Column, ...]) -> Table:
+    sources = {column.name: column for column in table.columns}
+    require_columns([column.name for column in columns], sources)
+    values = tuple(column.recode(sources[column.name], table[column.name]) for column in columns)
+    return Table(columns, values, table.n_rows)
 
 
 def _name(label: Any) -> str:

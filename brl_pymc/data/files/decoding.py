@@ -1,0 +1,76 @@
+"""Bytes as text, a block at a time."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from typing import IO
+
+import charset_normalizer
+
+BLOCK_BYTES = 4 << 20
+
+# Cells hold too little prose to tell some encodings apart, so the commoner one wins a tie.
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
+_WESTERN = ["utf_8", "cp1252"]
+_ANY_SCRIPT = [*_WESTERN, "gb18030", "big5", "cp932", "cp1251"]
+_TIE = 0.1
+
+
+class TextBlocks:
+    """The text of a stream, in blocks, with every line end a line feed.
+
+    The encoding is settled by the first block that is not ASCII, however late it comes.
+    """
+
+    def __init__(self, stream: IO[bytes], encoding: str | None) -> None:
+        self._stream = stream
+        self.encoding = encoding
+
+    def __iter__(self) -> Iterator[str]:
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        try:
+            for text in self._decoded():
+                yield newlines.decode(text)
+        except UnicodeError:
+            raise ValueError(
+                f"The file is not all {self.encoding} text; name its encoding with --encoding."
+            ) from None
+        except LookupError:
+            raise ValueError(f"There is no encoding called {self.encoding!r}.") from None
+
+    def _decoded(self) -> Iterator[str]:
+        decoder = None
+        while block := self._stream.read(BLOCK_BYTES) + self._stream.readline(BLOCK_BYTES):
+            if self.encoding is None and (not block.isascii() or b"\0" in block):
+                self.encoding = _find_encoding(block)
+            if self.encoding and not decoder:
+                decoder = codecs.getincrementaldecoder(self.encoding)()
+            yield decoder.decode(block) if decoder else block.decode("ascii")
+        if decoder:
+            yield decoder.decode(b"", final=True)
+
+
+def _find_encoding(block: bytes) -> str:
+    sample, candidates = _evidence(block)
+    mess = {
+        encoding: match.chaos
+        for match in charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=99)
+        for encoding in match.could_be_from_charset
+        if "\0" not in str(match) and (encoding not in _WIDE or "\n" in str(match))
+    }
+    if not mess:
+        raise ValueError("The file is not CSV, Excel or Parquet, or its --encoding must be named.")
+    if "utf_8" in mess:  # other text is almost never valid UTF-8 by chance
+        return "utf_8"
+    return next(e for e in candidates if e in mess and mess[e] <= min(mess.values()) + _TIE)
+
+
+def _evidence(block: bytes) -> tuple[bytes, list[str]]:
+    """The bytes that tell the encoding, which digits would drown, and the likely encodings."""
+    if b"\0" in block:
+        return block[: min(len(block) // 2 * 2, 1 << 20)], _WIDE
+    cells = dict.fromkeys(cell for cell in re.split(b"[,;\t\r\n]", block) if not cell.isascii())
+    sample = b"\n".join(list(cells)[:500] * 4)
+    runs = [len(run) for run in re.findall(b"[\x80-\xff]+", sample)]
+    return sample, _WESTERN if 2 * runs.count(1) > sum(runs) else _ANY_SCRIPT

@@ -1,0 +1,170 @@
+"""CSV and TSV files as batches of text cells."""
+
+import csv
+import io
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+
+import duckdb
+import pyarrow as pa
+import pyarrow.compute
+import pyarrow.csv
+
+from .decoding import BLOCK_BYTES, TextBlocks
+from .header import SAMPLE_ROWS, find_header, tidy_names
+from .source import FileOptions, Source
+
+_QUOTED = r'(?<![^,;|\t\n ])"[^"]*(?:""[^"]*)*"'
+_DECIMAL_COMMA = re.compile(r"(?<![^;|\t])[^,;|\t]*\d,\d[^,;|\t]*(?![^;|\t])")
+
+
+def open_delimited(stream: IO[bytes], options: FileOptions) -> Source:
+    """Find the encoding, the separator and the header of a text file."""
+    text = TextBlocks(stream, options.encoding)
+    blocks = _whole_rows(text)
+    start = next(blocks, "").removeprefix("\ufeff")
+    layout = _find_layout(start, options.separator)
+
+    def batches(names: list[str]) -> Iterator[pa.Table]:
+        line = layout.header_lines
+        for block in chain([start.split("\n", line)[-1]], blocks):
+            if block.strip():
+                yield layout.parse(block, names, line)
+            line += block.count("\n")
+
+    def describe() -> str:
+        encoding = (text.encoding or "ascii").replace("_", "-")
+        return (
+            f"{encoding} text, separator {layout.separator!r}, names on line {layout.header_lines}"
+        )
+
+    return Source(layout.names, batches, describe, layout.separator)
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    names: list[str]
+    header_lines: int
+    spaced: bool
+
+    def parse(self, block: str, wanted: list[str], lines_before: int) -> pa.Table:
+        if self.spaced:  # a quote counts only straight after the separator
+            block = block.replace(f'{self.separator} "', f'{self.separator}"')
+        self._check_quotes(block, lines_before)
+        try:
+            return self._parse_even(block, wanted)
+        except pa.ArrowInvalid:
+            return self._parse_even(self._evened(block, lines_before), wanted)
+
+    def _parse_even(self, block: str, wanted: list[str]) -> pa.Table:
+        data = block.encode()
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(data) + 1, column_names=self.names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=len(self.names) > 1,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(wanted, pa.large_string()), include_columns=wanted
+            ),
+        )
+
+    def _evened(self, block: str, lines_before: int) -> str:
+        """The block without blank lines and spare separators; other uneven rows are refused."""
+        width, even = len(self.names), io.StringIO("\n")
+        reader, writer = _rows(block, self.separator), csv.writer(even, delimiter=self.separator)
+        for row in reader:
+            if len(row) >= width and not "".join(row[width:]).strip():
+                writer.writerow(row[:width])
+            elif "".join(row).strip():
+                raise ValueError(
+                    f"Line {lines_before + reader.line_num:,} has {len(row)} cells, but the "
+                    f"header has {width}: {self.separator.join(row)[:60]!r}. Mend or remove it."
+                )
+        return even.getvalue()
+
+    def _check_quotes(self, block: str, lines_before: int) -> None:
+        """A quote that is never closed would swallow the rows below it."""
+        if '"' not in block:
+            return
+        separator = re.escape(self.separator)
+        cell = rf'(?:"[^"]*(?:""[^"]*)*" *|[^"{separator}\n][^{separator}\n]*|)'
+        whole = f"^(?:{cell}[{separator}\n])*$"
+        if not pa.compute.match_substring_regex(pa.scalar(block), whole).as_py():
+            good = re.match(f"(?:{cell}[{separator}\n])*+", block)
+            line = lines_before + block.count("\n", 0, good.end() if good else 0) + 1
+            raise ValueError(f"Line {line:,} has a quote that does not close at the cell's end.")
+
+
+def _whole_rows(blocks: Iterable[str]) -> Iterator[str]:
+    """The same text, cut only at line ends outside quotes."""
+    rest = ""
+    for block in blocks:
+        text = rest + block
+        cut = text.rfind("\n") + 1
+        if not cut and len(text) > 4 * BLOCK_BYTES:
+            raise ValueError("The file has a line of many megabytes, so it is not a table.")
+        if text.count('"', 0, cut) % 2:
+            cut = _before_open_quote(text, cut)
+        if cut:
+            yield text[:cut]
+        rest = text[cut:]
+    if rest:
+        yield rest.removesuffix("\n") + "\n"
+
+
+def _before_open_quote(text: str, end: int) -> int:
+    """The start of the last row if it is still open; a stray quote further up is not."""
+    cut, quotes = end, 0
+    for _ in range(SAMPLE_ROWS):
+        start = text.rfind("\n", 0, max(cut - 1, 0)) + 1
+        cut, quotes = start, quotes + text.count('"', start, cut)
+        if quotes % 2:
+            return cut or end
+    return end
+
+
+def _find_layout(start: str, separator: str | None) -> _Layout:
+    if separator is not None and (len(separator) != 1 or not separator.isascii()):
+        raise ValueError(f"The separator must be one ASCII character, not {separator!r}.")
+    separator = separator or _sniff_separator(start)
+    reader = _rows(start, separator)
+    sample = [(row, reader.line_num) for row in islice(reader, SAMPLE_ROWS)]
+    rows = [row for row, _ in sample]
+    index = find_header(rows)
+    header, lines = sample[index]
+    body = [row for row in rows[index + 1 :] if "".join(row).strip()]
+    width = max(Counter(map(len, body)).most_common(1), default=(len(header),))[0]
+    if not "".join(header[width:]).strip():  # a spare separator at the end is no column
+        header = header[:width]
+    spaced = f"{separator} " in start.split("\n", lines)[lines - 1]
+    return _Layout(separator, tidy_names(header), lines, spaced)
+
+
+def _rows(text: str, separator: str) -> Any:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+
+
+def _sniff_separator(start: str) -> str:
+    """DuckDB's verdict on the outline of some rows, without the commas that mislead it."""
+    lines = [line for line in re.sub(_QUOTED, "x", start[:500_000]).split("\n") if line.strip()]
+    lines = lines[min(len(lines) // 2, 20) : SAMPLE_ROWS]  # below any title
+    lines = [_DECIMAL_COMMA.sub("x", line) if re.search("[;|\t]", line) else line for line in lines]
+    outline = re.sub("[^,;|\t\n]+", "x", "\n".join(lines) or "x")
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
+        path = Path(folder, "outline.csv")
+        path.write_text(outline + "\n", encoding="ascii")
+        query = "SELECT Delimiter FROM sniff_csv(?, ignore_errors = true, all_varchar = true)"
+        return connection.execute(query, [str(path)]).fetchall()[0][0]

@@ -1,0 +1,203 @@
+"""Deciding what each column of text holds, and converting it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..cells import TRUTH
+from ..table import quoted
+from .dates import looks_like_dates, parse_dates
+from .numbers import bare, looks_like_codes, parse_numbers, without_unit
+from .source import FileOptions
+from .words import ALWAYS_MISSING, MAYBE_MISSING, Cells, commonest_spellings, known_spellings
+
+_MANY_VALUES = 10
+_STRAY_SHARE = 0.02
+
+
+class Interpreter:
+    """Converts the columns of one file, and holds to the conventions that it finds there.
+
+    Attributes
+    ----------
+    notes : dict of str to list of str
+        For each column, the decisions that the user should see.
+    """
+
+    def __init__(self, options: FileOptions, separator: str | None) -> None:
+        self.notes: dict[str, list[str]] = defaultdict(list)
+        self._options = options
+        self._separator = separator
+        self._decimals: dict[str, str] = {}
+        self._day_first: dict[str, bool] = {}
+        self._gaps: set[str] = set()  # how columns of numbers and dates spell missing
+
+    def guess_kind(self, cells: Cells) -> str:
+        """Number, date or category. Call it on every column before converting any."""
+        present = ~cells.no_number
+        text, counts = cells.text[present], cells.counts[present]
+        if text.empty:
+            return "number" if cells.text.isin(ALWAYS_MISSING | {"NA"}).all() else "category"
+        if text.str.lower().isin(TRUTH).all():
+            return "number"
+        if _mostly(looks_like_dates(text), counts):
+            return "date"
+        text = bare(without_unit(text)[0] if len(text) > _MANY_VALUES else text)
+        point, comma = (~np.isnan(parse_numbers(text, mark)) for mark in ".,")
+        if not _mostly(point | comma, counts):
+            return "category"
+        if looks_like_codes(text):
+            self.notes[cells.name].append("kept as text, so that no digit is lost")
+            return "category"
+        if cells.text.str.lower().isin(["none", "nil"]).any() and len(text) <= _MANY_VALUES:
+            return "category"  # none, 1, 2: more likely a zero than a gap
+        if point.sum() != comma.sum():
+            self._decimals[cells.name] = "." if point.sum() > comma.sum() else ","
+        return "number"
+
+    def numbers(self, cells: Cells) -> Any:
+        """Booleans, integers or floats."""
+        present = self._present(cells)
+        text = cells.text[present]
+        if len(text) and len(text) <= _MANY_VALUES and text.str.lower().isin(TRUTH).all():
+            truth = pd.array(cells.text.str.lower().map(TRUTH), dtype="boolean").take(cells.codes)
+            return truth.to_numpy(bool) if present.all() else truth
+        text, unit = without_unit(text)
+        if unit:
+            self.notes[cells.name].append(f"in {unit}")
+        values = np.full(len(present), np.nan)
+        values[present] = self._parse_numbers(cells, bare(text), present)
+        self._check_strays(cells, present & np.isnan(values), "number")
+        whole = np.all(np.abs(values) < 2**53) and not np.any(values % 1)
+        return (values.astype(np.int64) if whole else values).take(cells.codes)
+
+    def dates(self, cells: Cells) -> np.ndarray:
+        """Moments in UTC."""
+        present = self._present(cells)
+        settled = self._day_first.get(cells.name, self._options.day_first)
+        values, day_first = _better_reading(
+            lambda first: parse_dates(cells.text, first),
+            (True, False) if settled is None else (settled,),
+            lambda differ: _refuse(
+                f"Column {cells.name!r} has {cells.example(differ)}, and no date shows whether "
+                "the day or the month is first; say --day-first or --month-first."
+            ),
+        )
+        if day_first is not None and settled is None:
+            self._day_first[cells.name] = day_first
+            self.notes[cells.name].append("day first" if day_first else "month first")
+        self._check_strays(cells, present & np.isnat(values), "date")
+        return values.take(cells.codes)
+
+    def categories(self, cells: Cells) -> pd.Categorical:
+        """Words, tidied unless the user gave the type. Convert numbers and dates first."""
+        if cells.name in self._options.types:
+            return cells.as_categories(cells.text.mask(cells.text == ""))
+        missing = cells.text.isin(ALWAYS_MISSING | self._missing_among_words(cells)).to_numpy()
+        self._note_missing(cells, missing)
+        text = cells.text.mask(missing)
+        if doubtful := sorted(set(text[text.isin(MAYBE_MISSING | {"None"})])):
+            self.notes[cells.name].append(f"{quoted(doubtful)} kept as a category")
+        spellings = commonest_spellings(text, cells.counts)
+        if len(merged := text[~missing & (spellings != text)]):
+            wanted = spellings[merged.index].unique()
+            self.notes[cells.name].append(
+                f"{quoted(merged.unique(), 3)} read as {quoted(wanted, 3)}"
+            )
+        return cells.as_categories(spellings)
+
+    def ordered(self, cells: Cells, levels: Sequence[str]) -> pd.Categorical:
+        """Words in the user's order."""
+        spellings = known_spellings(cells, levels)
+        if (unlisted := (spellings.notna() & ~spellings.isin(levels)).to_numpy()).any():
+            _refuse(f"Column {cells.name!r} has {cells.example(unlisted)}, which its order lacks.")
+        return cells.as_categories(spellings).set_categories(levels, ordered=True)
+
+    def _parse_numbers(self, cells: Cells, text: pd.Series, present: np.ndarray) -> np.ndarray:
+        def settle(differ: np.ndarray) -> str:
+            where = np.zeros_like(present)
+            where[present] = differ
+            return self._likely_decimal(text[differ]) or _refuse(
+                f"Column {cells.name!r} has {cells.example(where)}, and no number shows whether "
+                "the mark is for decimals or thousands; say --decimal . or --decimal ,"
+            )
+
+        settled = self._options.decimal or self._decimals.get(cells.name)
+        values, mark = _better_reading(lambda m: parse_numbers(text, m), settled or ".,", settle)
+        if mark and text.str.contains(",", regex=False).any():
+            self.notes[cells.name].append("decimal comma" if mark == "," else "commas in thousands")
+        if mark:
+            self._decimals[cells.name] = mark
+        return values
+
+    def _likely_decimal(self, text: pd.Series) -> str | None:
+        """The decimal mark of values like 1.234 or 1,234, from the rest of the file."""
+        if self._separator and len(others := set(self._decimals.values())) == 1:
+            return others.pop()
+        marks = {mark for mark in ".," if text.str.contains(mark, regex=False).any()}
+        usual = "," if self._separator == ";" else "."
+        return usual if marks == {usual} else None
+
+    def _present(self, cells: Cells) -> np.ndarray:
+        missing = cells.no_number
+        self._gaps.update(cells.text[missing])
+        self._note_missing(cells, missing)
+        return ~missing
+
+    def _missing_among_words(self, cells: Cells) -> set[str]:
+        """NA is missing if the file's numbers use it so, unless it stands among codes like EU."""
+        words = cells.text[~cells.text.isin(MAYBE_MISSING)]
+        if words.str.fullmatch("|[+]+|[A-Z]{2,5}").any():
+            return set()
+        return MAYBE_MISSING & self._gaps
+
+    def _note_missing(self, cells: Cells, missing: np.ndarray) -> None:
+        if spelled := sorted(set(cells.text[missing]) - {""}):
+            self.notes[cells.name].append(f"{quoted(spelled)} read as missing")
+
+    def _check_strays(self, cells: Cells, strays: np.ndarray, kind: str) -> None:
+        if not strays.any():
+            return
+        if self._options.types.get(cells.name) == kind:
+            self._note_missing(cells, strays)
+            return
+        _refuse(
+            f"Column {cells.name!r} should hold {kind}s but has {cells.example(strays)}; mend "
+            f"it, or read such cells as missing with --type '{cells.name}={kind}'."
+        )
+
+
+def _mostly(fits: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether the cells that do not fit are slips, and not levels like the last of 1, 2, 3+."""
+    n_rows, strays = counts.sum(), counts[~fits].sum()
+    if 2 * strays >= n_rows:
+        return False
+    if fits.sum() > _MANY_VALUES:
+        return bool((~fits).sum() <= _MANY_VALUES or strays <= 5 * _STRAY_SHARE * n_rows)
+    return bool(strays <= max(1, _STRAY_SHARE * n_rows))
+
+
+def _better_reading[T](
+    parse: Callable[[T], np.ndarray], conventions: Sequence[T], settle: Callable[[np.ndarray], T]
+) -> tuple[np.ndarray, T | None]:
+    """The values by the convention that reads more cells, and that convention if it mattered.
+
+    Where two read as many cells but disagree, ``settle`` is told which cells, and chooses.
+    """
+    readings = {convention: parse(convention) for convention in conventions}
+    unread = {convention: pd.isna(values).sum() for convention, values in readings.items()}
+    best = min(unread, key=unread.__getitem__)
+    if len(set(unread.values())) < len(unread):
+        first, second = readings.values()
+        differ = (first != second) & ~(pd.isna(first) & pd.isna(second))
+        if not differ.any():
+            return first, None
+        best = settle(differ)
+    return readings[best], best
+
+
+def _refuse(message: str) -> Any:
+    raise ValueError(message)

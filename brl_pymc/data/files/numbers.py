@@ -1,0 +1,49 @@
+"""Numbers as people write them."""
+
+import numpy as np
+import pandas as pd
+
+_SIMPLE = r"-?[0-9.,]+"
+_CURRENCY = "[$€£¥₹]"
+_UNIT = r"(?: ?%| ?°[CF]| [^\d\s]+)$"
+_REWRITES = [
+    ("[\u2212\u2013]", "-"),
+    (r"^\((.*)\)$", r"-\1"),
+    (r"^(.*\d)-$", r"-\1"),
+    (f" ?{_CURRENCY} ?", ""),
+    ("[ '\u2019]([0-9]{3})\\b", r"\1"),
+]
+
+
+def bare(text: pd.Series) -> pd.Series:
+    """Numbers without currency signs and spaces, and with a plain minus in front."""
+    unusual = ~text.str.fullmatch(_SIMPLE)
+    if not unusual.any():
+        return text
+    rewritten = text[unusual].str.normalize("NFKC")
+    for pattern, replacement in _REWRITES:
+        rewritten = rewritten.str.replace(pattern, replacement, regex=True)
+    return text.mask(unusual, rewritten)
+
+
+def without_unit(text: pd.Series) -> tuple[pd.Series, str]:
+    """Values without the unit that all of them end in, and that unit."""
+    found = text[:1].str.extract(rf"\d({_UNIT})")[0].dropna()
+    if len(found) and text.str.endswith(unit := found.iloc[0]).all():
+        return text.str.removesuffix(unit), unit.strip()
+    return text, ""
+
+
+def parse_numbers(text: pd.Series, decimal: str) -> np.ndarray:
+    """Bare numbers with this decimal mark as floats; NaN for anything else."""
+    group = "," if decimal == "." else "."
+    whole = f"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{3}})+)"
+    digits = f"(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    valid = text.where(text.str.fullmatch(f"[-+]?(?:{digits}|[iI]nf(?:inity)?)"))
+    plain = valid.str.replace(group, "").str.replace(decimal, ".")
+    return plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+
+
+def looks_like_codes(text: pd.Series) -> bool:
+    """Whether digits would be lost as numbers: leading zeros, or more than a float holds."""
+    return bool(text.str.fullmatch("0[0-9]+|[0-9]{17,}").any())

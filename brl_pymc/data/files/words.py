@@ -1,0 +1,90 @@
+"""Columns of text: their distinct cells, and the spellings of missing."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_EXCEL_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+ALWAYS_MISSING = {"", "?", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
+ALWAYS_MISSING |= _EXCEL_ERRORS
+# Among words these may be categories: North America, or a negative test.
+MAYBE_MISSING = {"NA", "na", "n.a.", "N.A.", "-", "--", ".", "\u2013", "\u2014"}
+# Among numbers and dates nothing else can be meant.
+NO_NUMBER = {word.lower() for word in ALWAYS_MISSING | MAYBE_MISSING}
+NO_NUMBER |= {"none", "nil", "missing", "unknown"}
+
+_INVISIBLE = " \t\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column of text as its distinct cells, which is all that has to be interpreted."""
+
+    name: str
+    codes: np.ndarray
+    raw: pd.Series
+    text: pd.Series  # trimmed, and blank where the user says that the cell is missing
+    rows_before: int
+
+    @classmethod
+    def of(cls, name: str, column: pa.ChunkedArray, missing: Collection[str], before: int) -> Self:
+        """The distinct cells of a batch that follows ``before`` rows."""
+        encoded = column.fill_null("").dictionary_encode().combine_chunks()
+        text = pc.utf8_trim(encoded.dictionary, _INVISIBLE).to_pandas()
+        if not text.str.isascii().all():
+            text = text.str.normalize("NFC")
+        text = text.mask(text.isin(missing), "") if missing else text
+        return cls(name, encoded.indices.to_numpy(), encoded.dictionary.to_pandas(), text, before)
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How many rows hold each distinct cell."""
+        return np.bincount(self.codes, minlength=len(self.text))
+
+    @property
+    def no_number(self) -> np.ndarray:
+        """Which cells would be missing in a column of numbers or dates."""
+        return self.text.str.lower().isin(NO_NUMBER).to_numpy()
+
+    def example(self, which: np.ndarray) -> str:
+        """The first of these distinct cells and where it stands, for a message."""
+        row = int(np.argmax(which[self.codes]))
+        value = self.text.iloc[self.codes[row]]
+        return f"{value[:40]!r} in data row {self.rows_before + row + 1:,}"
+
+    def as_categories(self, spellings: pd.Series) -> pd.Categorical:
+        """The rows, given what each distinct cell stands for."""
+        codes, categories = pd.factorize(spellings)
+        return pd.Categorical.from_codes(codes.take(self.codes), categories, validate=False)
+
+
+def folded(text: pd.Series) -> pd.Series:
+    """Text without the differences of case and spacing."""
+    return text.str.lower().str.replace("[\\s\u00a0]+", " ", regex=True).str.strip()
+
+
+def commonest_spellings(text: pd.Series, counts: np.ndarray) -> pd.Series:
+    """Each cell in the commonest of the spellings that differ only in case and spacing."""
+    keys = folded(text)
+    # Where case is all that differs, as in the genotypes AA, Aa and aa, it is meant.
+    if keys.nunique() in (1, text.nunique()):
+        return text
+    totals = pd.Series(counts).groupby(text).sum().sort_values(ascending=False, kind="stable")
+    ranked = totals.index.to_series()
+    commonest = ranked.groupby(folded(ranked)).first()
+    return keys.map(commonest)
+
+
+def known_spellings(cells: Cells, levels: Collection[object]) -> pd.Series:
+    """Each cell as the level that it spells, or else missing or as it stands."""
+    known = pd.Series([level for level in levels if isinstance(level, str)], dtype="str")
+    by_key = known.set_axis(folded(known)).loc[lambda s: ~s.index.duplicated(keep=False)]
+    other = cells.text.mask(cells.text.isin(ALWAYS_MISSING | MAYBE_MISSING))
+    spelled = folded(cells.text).map(by_key).astype("str").where(other.notna()).fillna(other)
+    spelled = spelled.mask(cells.text.isin(known), cells.text)
+    return spelled.mask(cells.raw.isin(known), cells.raw)
