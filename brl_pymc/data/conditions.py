@@ -6,6 +6,7 @@ Every test but `Missing` is false on a missing value.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -35,12 +36,19 @@ class Range:
         return inside
 
     def __str__(self) -> str:
-        name, show = self.column.name, self.column.show
         if self.high is None:
-            assert self.low is not None
-            return f"{name} > {show(self.low)}"
-        start = "" if self.low is None else f"{show(self.low)} < "
-        return f"{start}{name} <= {show(self.high)}"
+            return f"{self.column.name} {self._bound(self.low, '> {}', '>= {}')}"
+        start = self._bound(self.low, "{} < ", "{} <= ")
+        return f"{start}{self.column.name} {self._bound(self.high, '<= {}', '< {}')}"
+
+    def _bound(self, value: float | None, plain: str, shifted: str) -> str:
+        """A bound as text. ``x >= 65`` is held as x > the float just below 65."""
+        if value is None:
+            return ""
+        text, above = self.column.show(value), repr(math.nextafter(value, math.inf) + 0.0)
+        if self.column.kind == "number" and len(above) < len(text) - 2:
+            return shifted.format(above.removesuffix(".0"))
+        return plain.format(text)
 
 
 @dataclass(frozen=True)

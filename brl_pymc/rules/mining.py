@@ -1,0 +1,261 @@
+"""From a raw table to a pool of antecedents."""
+
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from hashlib import sha1
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ..data.bitsets import n_words, pack
+from ..data.conditions import Condition, Conjunction, OneOf
+from ..data.labels import Labels
+from ..data.table import Table, quoted, training_data
+from .antecedents import Antecedents
+from .candidates import column_conditions, is_identifier, log_fit
+from .counting import Strata
+from .itemsets import MINERS
+from .parsing import parse_antecedent, read_cut_points
+from .search import Itemset, Search
+
+MIN_SUPPORT = 0.02
+MOST_CONDITIONS = 4_000
+MOST_ANTECEDENTS = 30_000
+MOST_BITS = 8_000_000_000  # rows x antecedents: 1 GB
+MOST_TRIED = 3_000_000  # conjunctions of one cardinality whose support is counted
+ALL_PAIRS = 0
+DEPTH = 3
+
+
+def mine_antecedents(
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    min_support: float | None = None,
+    max_cardinality: int | None = None,
+    miner: str = "bitset",
+    n_bins: int | None = None,
+    cut_points: Mapping[str, Iterable[Any]] | None = None,
+    extra_antecedents: Iterable[str] | None = None,
+    exclude: Iterable[str] | None = None,
+) -> Antecedents:
+    """Make the pool of antecedents for a raw table.
+
+    By default the pool holds every single condition, and the longer conjunctions that pay for
+    their length. Give `min_support` or `max_cardinality`, and it is the paper's pool instead:
+    every frequent conjunction. No two antecedents match the same training rows.
+
+    Parameters
+    ----------
+    X : DataFrame or array
+    y : array-like
+    sample_weight : array-like of int, optional
+        How many rows each row stands for.
+    min_support : float, optional
+        An antecedent must match at least this share of the rows of some class; 0.02 by default.
+    max_cardinality : int, optional
+        The most conditions in an antecedent; 2 if only `min_support` is given.
+    miner : {"bitset", "fpgrowth"}
+        What finds the frequent conjunctions. The pool is the same.
+    n_bins : int, optional
+        Numbers are cut into about this many equal parts, and also in their tails and where the
+        labels change. By default it grows with the rows.
+    cut_points : dict, optional
+        For the columns named, the only cuts to use: ``{"age": [18, 65]}``.
+    extra_antecedents : list of str, optional
+        Antecedents to add whatever their support: ``["age >= 75 and stroke = yes"]``.
+    exclude : list of str, optional
+        Columns to leave out.
+
+    Returns
+    -------
+    Antecedents
+    """
+    _check_settings(min_support, max_cardinality, miner, n_bins)
+    table, labels = training_data(X, y, sample_weight, exclude=() if exclude is None else exclude)
+    texts = [extra_antecedents] if isinstance(extra_antecedents, str) else extra_antecedents
+    own = [parse_antecedent(text, table.columns) for text in (() if texts is None else texts)]
+    support = MIN_SUPPORT if min_support is None else min_support
+
+    order = np.argsort(labels.codes.astype(np.uint8), kind="stable")
+    labels = labels.take(order)
+    cuts = read_cut_points(cut_points or {}, table.columns)
+    conditions, bits = _conditions(table, order, labels, support, n_bins, cuts)
+    if not conditions and not own:
+        warnings.warn(
+            f"No condition tells rows apart and holds for min_support={support:g} of a class, so "
+            "the list has only its default rule; lower min_support, or add columns that vary.",
+            stacklevel=2,
+        )
+    if min_support is None and max_cardinality is None:
+        itemsets = _paying(bits, labels, support, DEPTH, miner)
+    else:
+        itemsets = _frequent(bits, labels, support, max_cardinality or 2, miner)
+
+    taken = Antecedents(own).bits(table.take(order)) if own else bits[:0]
+    distinct = _distinct(itemsets, bits, taken)
+    mined = [tuple(conditions[member] for member in itemset) for itemset in distinct]
+    return Antecedents(_without_unnamed_levels([*dict.fromkeys(own), *mined]))
+
+
+def _check_settings(min_support: Any, max_cardinality: Any, miner: Any, n_bins: Any) -> None:
+    if min_support is not None and not (
+        isinstance(min_support, Real) and 0 <= float(min_support) <= 1
+    ):
+        raise ValueError(f"min_support must be a share from 0 to 1, not {min_support!r}.")
+    for name, value, least in (("max_cardinality", max_cardinality, 1), ("n_bins", n_bins, 2)):
+        if value is not None and not (isinstance(value, Integral) and int(value) >= least):
+            raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}.")
+    if miner not in MINERS:
+        raise ValueError(f"miner must be one of {quoted(MINERS)}, not {miner!r}.")
+
+
+def _conditions(
+    table: Table,
+    order: np.ndarray,
+    labels: Labels,
+    min_support: float,
+    n_bins: int | None,
+    cuts: Mapping[str, np.ndarray],
+) -> tuple[list[Condition], np.ndarray]:
+    """The frequent, distinct conditions, and their bits for the rows in the given order."""
+    strata = Strata.of(labels)
+    least, total = strata.least_counts(min_support), int(strata.totals.sum())
+    if n_bins is None:
+        n_bins = int(np.clip(min(total ** (1 / 3), 400 / len(table.columns)), 4, 12))
+    if identifiers := [c.name for c in table.columns if is_identifier(c, total)]:
+        warnings.warn(
+            f"Nearly every row has a value of its own in {quoted(identifiers)}, so only values "
+            "that recur can be in a rule; exclude a column that is an identifier.",
+            stacklevel=3,
+        )
+    found: dict[bytes, tuple[Condition, np.ndarray]] = {}
+    for column, unsorted in zip(table.columns, table.values, strict=True):
+        values = unsorted[order]
+        for condition in column_conditions(
+            column, values, labels, least, n_bins, cuts.get(column.name)
+        ):
+            rows = pack(condition.holds(values))
+            found.setdefault(_digest(rows), (condition, rows))
+    conditions = [condition for condition, _ in found.values()]
+    bits = np.array([rows for _, rows in found.values()], np.uint64).reshape(
+        -1, n_words(len(order))
+    )
+    counts = strata.count(bits)
+    kept = np.flatnonzero((counts >= least).any(axis=1) & (counts.sum(axis=1) < total))
+    if len(kept) > (most := min(MOST_CONDITIONS, MOST_BITS // 2 // len(order))):
+        warnings.warn(
+            f"The {len(kept):,} conditions are capped at the {most:,} most related to the "
+            "target; exclude columns, or raise min_support, to choose for yourself.",
+            stacklevel=3,
+        )
+        fits = log_fit(counts[kept]) + log_fit(strata.totals - counts[kept])
+        kept = np.sort(kept[np.argsort(-fits, kind="stable")[:most]])
+    return [conditions[index] for index in kept], bits[kept]
+
+
+def _complete(
+    bits: np.ndarray,
+    labels: Labels,
+    min_support: float,
+    max_cardinality: int,
+    miner: str,
+    most: int,
+) -> tuple[list[Itemset], int]:
+    """All frequent itemsets up to the greatest cardinality that allows, and that cardinality."""
+    levels = [np.arange(len(bits))[:, None]]
+    most = min(most, MOST_BITS // len(labels))
+    while len(levels) < max_cardinality and len(levels[-1]):
+        if (len(bits) - 1 - levels[-1][:, -1]).sum() > min(MOST_TRIED, 100 * most):
+            break
+        deeper = MINERS[miner](bits, labels, min_support, len(levels) + 1)
+        if sum(map(len, deeper)) > most:
+            break
+        levels = deeper
+    itemsets = [tuple(itemset) for level in levels for itemset in level.tolist()]
+    return itemsets, len(levels) if len(levels[-1]) else max_cardinality
+
+
+def _searched(
+    bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int
+) -> list[Itemset]:
+    found = Search(bits, Strata.of(labels), min_support, max_cardinality).run() if len(bits) else []
+    return sorted(
+        found[: MOST_BITS // 2 // len(labels)], key=lambda itemset: (len(itemset), itemset)
+    )
+
+
+def _paying(
+    bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int, miner: str
+) -> list[Itemset]:
+    itemsets, _ = _complete(bits, labels, min_support, 2, miner, ALL_PAIRS)
+    return itemsets + _searched(bits, labels, min_support, max_cardinality)
+
+
+def _frequent(
+    bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int, miner: str
+) -> list[Itemset]:
+    itemsets, reached = _complete(
+        bits, labels, min_support, max_cardinality, miner, MOST_ANTECEDENTS
+    )
+    if reached == max_cardinality:
+        return itemsets
+    warnings.warn(
+        f"Too many antecedents are frequent, so the pool is capped: of those with more than "
+        f"{reached} condition{'s' * (reached > 1)} it keeps only the ones that predict well. Raise "
+        "min_support or lower max_cardinality to keep them all.",
+        stacklevel=3,
+    )
+    return itemsets + _searched(bits, labels, min_support, min(max_cardinality, len(bits)))
+
+
+def _digest(rows: np.ndarray) -> bytes:
+    return sha1(rows.tobytes(), usedforsecurity=False).digest()
+
+
+def _distinct(itemsets: Sequence[Itemset], bits: np.ndarray, taken: np.ndarray) -> list[Itemset]:
+    """The first itemset for each set of rows that is not among `taken`.
+
+    Shorter itemsets come first, so this also drops every one that has a needless condition.
+    """
+    if not itemsets:
+        return []
+    longest = max(map(len, itemsets))
+    members = np.array([itemset + itemset[:1] * (longest - len(itemset)) for itemset in itemsets])
+    # A few words tell most sets apart; only those that they do not are compared in full.
+    words = slice(None, None, max(bits.shape[1] // 16, 1))
+    samples = [row.tobytes() for row in np.bitwise_and.reduce(bits[:, words][members.T])]
+    sharing = Counter([*samples, *(row[words].tobytes() for row in taken)])
+    seen, kept = set(map(_digest, taken)), []
+    for itemset, sample in zip(itemsets, samples, strict=True):
+        if sharing[sample] > 1:
+            digest = _digest(np.bitwise_and.reduce(bits[list(itemset)]))
+            if digest in seen:
+                continue
+            seen.add(digest)
+        kept.append(itemset)
+    return kept
+
+
+def _without_unnamed_levels(conjunctions: list[Conjunction]) -> list[Conjunction]:
+    """The same rules on columns that keep only the levels named, so that no other is saved."""
+    on_column = defaultdict(list)
+    for condition in {id(c): c for conjunction in conjunctions for c in conjunction}.values():
+        if condition.column.kind == "category":
+            on_column[condition.column.name].append(condition)
+    renamed: dict[int, Condition] = {}
+    for conditions in on_column.values():
+        named = sorted({v for c in conditions if isinstance(c, OneOf) for v in c.values})
+        whole = conditions[0].column
+        column = replace(whole, levels=tuple(whole.levels[int(level)] for level in named))
+        for condition in conditions:
+            shorter = replace(condition, column=column)
+            if isinstance(shorter, OneOf):
+                values = np.searchsorted(named, shorter.values).astype(float)
+                shorter = replace(shorter, values=tuple(values.tolist()))
+            renamed[id(condition)] = shorter
+    return [tuple(renamed.get(id(c), c) for c in conjunction) for conjunction in conjunctions]
