@@ -14,6 +14,16 @@ type Level = str | int | float
 EPOCH = dt.datetime(1970, 1, 1)
 DAY = dt.timedelta(days=1)
 TRUTH = {"true": 1, "false": 0}
+CODE = "0[0-9]+|[0-9]{17,}"  # as a number it would lose digits
+
+_EXCEL_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+ALWAYS_MISSING = {"", "?", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
+ALWAYS_MISSING |= _EXCEL_ERRORS
+# Among words these may be categories: North America, or a negative test.
+MAYBE_MISSING = {"NA", "na", "n.a.", "N.A.", "-", "--", ".", "\u2013", "\u2014"}
+# Among numbers and dates nothing else can be meant.
+NO_NUMBER = {word.lower() for word in ALWAYS_MISSING | MAYBE_MISSING}
+NO_NUMBER |= {"none", "nil", "missing", "unknown"}
 
 
 def is_missing(cell: Any) -> bool:
@@ -31,12 +41,14 @@ def plain(cell: Any) -> Level:
 
 
 def as_number(cell: Any) -> int | float | None:
-    """The number that a cell is or spells, or None."""
+    """The number that a cell is or spells; NaN if it spells missing; else None."""
     if isinstance(cell, dt.timedelta | np.timedelta64):
         return pd.Timedelta(cell) / DAY
     value = plain(cell)
     if not isinstance(value, str):
         return value
+    if value.strip().lower() in NO_NUMBER:
+        return math.nan
     for parse in (int, float):
         try:
             return None if "_" in value else parse(value)

@@ -1,8 +1,10 @@
 """What a column holds, and its values as floats."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,7 +12,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
 
-from .cells import Level, as_days, as_moment, as_number, distinct, is_missing, plain
+from .cells import CODE, Level, as_days, as_moment, as_number, distinct, is_missing, plain
 
 type Kind = Literal["number", "date", "ordered", "category"]
 type Values = np.ndarray | ExtensionArray
@@ -18,6 +20,8 @@ type Values = np.ndarray | ExtensionArray
 UNSEEN = -1
 
 _FEW_ROWS = 16  # up to here, a Python loop costs less than setting up a hash table
+_MANY_NUMBERS = 20
+_FEW_STRAYS = 3
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty"}
 _DATES = {"date", "datetime", "datetime64"}
 
@@ -136,7 +140,7 @@ class Column:
     def _positions_by_number(self) -> dict[float, list[int]]:
         positions = defaultdict(list)
         for index, level in enumerate(self.levels):
-            if (number := as_number(level)) is not None:
+            if (number := as_number(level)) is not None and not is_missing(number):
                 positions[number].append(index)
         return dict(positions)
 
@@ -152,9 +156,27 @@ def learn_column(name: str, values: Any) -> tuple[Column, np.ndarray]:
         column = Column(name, "date")
     else:
         codes, cells = distinct(values)
-        column = Column(name, "category", tuple(sorted(set(_levels(cells)))))
+        if not isinstance(values, pd.Categorical) and _spells_numbers(name, cells):
+            column = Column(name, "number")
+        else:
+            column = Column(name, "category", tuple(sorted(set(_levels(cells)))))
         return column, column._decode(codes, cells)
     return column, column.encode(values)
+
+
+def _spells_numbers(name: str, cells: list[Any]) -> bool:
+    """Whether text holds measurements, which as categories would be useless without a word."""
+    strays = list(islice((c for c in cells if as_number(c) is None), _FEW_STRAYS + 1))
+    if len(strays) > _FEW_STRAYS or len(cells) - len(strays) <= _MANY_NUMBERS:
+        return False
+    if any(isinstance(cell, str) and re.fullmatch(CODE, cell.strip()) for cell in cells):
+        return False
+    if strays:
+        raise ValueError(
+            f"Column {name!r} holds numbers but also {plain(strays[0])!r}; mend that, or give the "
+            "column the category dtype."
+        )
+    return True
 
 
 def _levels(cells: Any) -> list[Any]:

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import zlib
 from collections.abc import Iterator
 from typing import IO
 
@@ -36,6 +37,8 @@ class TextBlocks:
             raise ValueError(
                 f"The file is not all {self.encoding} text; name its encoding with --encoding."
             ) from None
+        except (EOFError, zlib.error):
+            raise ValueError("The compressed file is damaged or cut short.") from None
         except LookupError:
             raise ValueError(f"There is no encoding called {self.encoding!r}.") from None
 
@@ -60,7 +63,10 @@ def _find_encoding(block: bytes) -> str:
         if "\0" not in str(match) and (encoding not in _WIDE or "\n" in str(match))
     }
     if not mess:
-        raise ValueError("The file is not CSV, Excel or Parquet, or its --encoding must be named.")
+        raise ValueError(
+            "The file has NUL or other bytes that are not text, and is not Excel or Parquet; "
+            "if it is text, name its --encoding."
+        )
     if "utf_8" in mess:  # other text is almost never valid UTF-8 by chance
         return "utf_8"
     return next(e for e in candidates if e in mess and mess[e] <= min(mess.values()) + _TIE)
@@ -73,4 +79,4 @@ def _evidence(block: bytes) -> tuple[bytes, list[str]]:
     cells = dict.fromkeys(cell for cell in re.split(b"[,;\t\r\n]", block) if not cell.isascii())
     sample = b"\n".join(list(cells)[:500] * 4)
     runs = [len(run) for run in re.findall(b"[\x80-\xff]+", sample)]
-    return sample, _WESTERN if 2 * runs.count(1) > sum(runs) else _ANY_SCRIPT
+    return sample, _WESTERN if runs.count(1) > 0.75 * sum(runs) else _ANY_SCRIPT

@@ -112,7 +112,7 @@ def _whole_rows(blocks: Iterable[str]) -> Iterator[str]:
     rest = ""
     for block in blocks:
         text = rest + block
-        cut = text.rfind("\n") + 1
+        cut = text.rfind("\n") + 1 if len(text) > BLOCK_BYTES // 4 else 0
         if not cut and len(text) > 4 * BLOCK_BYTES:
             raise ValueError("The file has a line of many megabytes, so it is not a table.")
         if text.count('"', 0, cut) % 2:
@@ -131,7 +131,7 @@ def _before_open_quote(text: str, end: int) -> int:
         start = text.rfind("\n", 0, max(cut - 1, 0)) + 1
         cut, quotes = start, quotes + text.count('"', start, cut)
         if quotes % 2:
-            return cut or end
+            return cut
     return end
 
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..cells import TRUTH
+from ..cells import ALWAYS_MISSING, MAYBE_MISSING, TRUTH
 from ..table import quoted
 from .dates import looks_like_dates, parse_dates
 from .numbers import bare, looks_like_codes, parse_numbers, without_unit
 from .source import FileOptions
-from .words import ALWAYS_MISSING, MAYBE_MISSING, Cells, commonest_spellings, known_spellings
+from .words import Cells, commonest_spellings, known_spellings
 
 _MANY_VALUES = 10
 _STRAY_SHARE = 0.02

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ..cells import CODE
+
 _SIMPLE = r"-?[0-9.,]+"
 _CURRENCY = "[$€£¥₹]"
 _UNIT = r"(?: ?%| ?°[CF]| [^\d\s]+)$"
@@ -46,4 +48,4 @@ def parse_numbers(text: pd.Series, decimal: str) -> np.ndarray:
 
 def looks_like_codes(text: pd.Series) -> bool:
     """Whether digits would be lost as numbers: leading zeros, or more than a float holds."""
-    return bool(text.str.fullmatch("0[0-9]+|[0-9]{17,}").any())
+    return bool(text.str.fullmatch(CODE).any())

@@ -81,7 +81,7 @@ def read_table(
     missing = [missing] if isinstance(missing, str) else missing
     options = FileOptions(types or {}, missing, decimal, day_first, separator, encoding, sheet)
     frame = read_file(path, options).frame
-    words = [n for n, t in frame.dtypes.items() if t == "category" and _is_plain_text(t)]
+    words = [n for n, t in frame.dtypes.items() if _is_plain_text(t) and n not in options.types]
     return frame.astype(dict.fromkeys(words, "str"))
 
 
@@ -155,7 +155,7 @@ def _without_empty_rows(batch: pa.Table) -> pa.Table:
         return batch
     filled = pa.repeat(False, len(batch))
     for column in batch.columns:
-        filled = pc.or_kleene(filled, pc.not_equal(pc.utf8_trim_whitespace(column), ""))
+        filled = pc.or_kleene(filled, pc.not_equal(pc.utf8_trim(column, " \t-="), ""))
         if pc.all(filled, skip_nulls=False).as_py():
             return batch
     return batch.filter(filled)
@@ -218,8 +218,8 @@ def _is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
-def _is_plain_text(dtype: pd.CategoricalDtype) -> bool:
-    return not dtype.ordered and dtype.categories.dtype == "str"
+def _is_plain_text(dtype: Any) -> bool:
+    return dtype == "category" and not dtype.ordered and dtype.categories.dtype == "str"
 
 
 def _numbers_rows(values: pd.Series) -> bool:

@@ -1,4 +1,4 @@
-"""Columns of text: their distinct cells, and the spellings of missing."""
+"""Columns of text: their distinct cells, and their spellings."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,14 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_EXCEL_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
-ALWAYS_MISSING = {"", "?", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
-ALWAYS_MISSING |= _EXCEL_ERRORS
-# Among words these may be categories: North America, or a negative test.
-MAYBE_MISSING = {"NA", "na", "n.a.", "N.A.", "-", "--", ".", "\u2013", "\u2014"}
-# Among numbers and dates nothing else can be meant.
-NO_NUMBER = {word.lower() for word in ALWAYS_MISSING | MAYBE_MISSING}
-NO_NUMBER |= {"none", "nil", "missing", "unknown"}
+from ..cells import ALWAYS_MISSING, MAYBE_MISSING, NO_NUMBER
 
 _INVISIBLE = " \t\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
 
@@ -65,7 +58,8 @@ class Cells:
 
 def folded(text: pd.Series) -> pd.Series:
     """Text without the differences of case and spacing."""
-    return text.str.lower().str.replace("[\\s\u00a0]+", " ", regex=True).str.strip()
+    lower = text.str.lower().str.replace("\u2019", "'")
+    return lower.str.replace("[\\s\u00a0]+", " ", regex=True).str.strip()
 
 
 def commonest_spellings(text: pd.Series, counts: np.ndarray) -> pd.Series:
