@@ -79,10 +79,11 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         table, labels = training_data(grid, y, sample_weight, exclude=exclude)
         self.classes_, self.target_ = labels.classes, labels.name
         self.n_features_in_ = grid.shape[1]
-        vars(self).pop("feature_names_in_", None)
-        if _has_names(grid):
-            self.feature_names_in_ = np.array(column_names(grid), dtype=object)
         self._input_names = column_names(grid)
+        if _has_names(grid):
+            self.feature_names_in_ = np.array(self._input_names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return table, labels
 
     def _read_rows(self, X: Any, columns: Iterable[Column]) -> Table:

@@ -1,0 +1,213 @@
+"""What the three network classifiers share."""
+
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+from warnings import warn
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_scalar
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from ..data.labels import as_target
+from ..data.table import quoted
+from ..networks import explain, uncertainty
+from ..networks.counts import Sample
+from ..networks.network import Network, Parameters
+from ..networks.plan import Parents
+from ..networks.tables import probability_table
+from ..networks.variables import Variable, discretize
+from ..output.bif import network_bif
+from .base import TableClassifier
+
+if TYPE_CHECKING:
+    import pymc as pm
+    import xarray as xr
+    from matplotlib.figure import Figure
+
+
+class NetworkClassifier(TableClassifier):
+    """A Bayesian network over the class and the discretised inputs.
+
+    Attributes
+    ----------
+    network_ : Network
+        The variables, arcs and tables.
+    notes_ : list of str
+        Each limit that the fit ran into; `fit` also warns of them.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "parameters": [StrOptions({"bayes", "mle"})],
+        "bins": [Interval(Integral, 2, 1000, closed="both")],
+        "max_categories": [Interval(Integral, 2, 30_000, closed="both")],
+    }
+
+    parameters: Parameters
+    bins: int
+    max_categories: int
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the bins, the graph and the tables.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Raw inputs. A row with gaps counts in every table whose nodes it has.
+        y : array-like
+            Any labels.
+        sample_weight : array-like, optional
+            How many rows each row stands for; fractions are used exactly.
+        """
+        self._validate_params()
+        table, labels = self._read_training(X, y, sample_weight)
+        variables, sample, self.notes_ = discretize(table, labels, self.bins, self.max_categories)
+        nodes, parents = self._learn_structure(variables, sample)
+        if len(nodes) < len(variables):
+            variables, sample = tuple(variables[node] for node in nodes), sample.select(nodes)
+        self.network_ = Network.from_sample(variables, parents, sample, self.parameters)
+        if self.notes_:
+            more = " See notes_ for more." * (len(self.notes_) > 5)
+            warn(" ".join(self.notes_[-5:]) + more, stacklevel=2)
+        return self
+
+    @property
+    def edges_(self) -> list[tuple[str, str]]:
+        """The arcs as (parent, child) names."""
+        return self._network.edges
+
+    @property
+    def columns_used_(self) -> list[str]:
+        """The columns that a prediction needs."""
+        return self._network.names[1:]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """The shares of `importance` in the order of the training columns."""
+        shares = self.importance()["importance"]
+        return shares.reindex(self._input_names, fill_value=0).to_numpy()
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each class, as rows x classes; missing inputs are summed out."""
+        return self._network.predict(self._states(X))
+
+    def predict_interval(self, X: Any, probability: float = 0.95) -> np.ndarray:
+        """Equal-tailed credible intervals of the probabilities, as rows x classes x 2.
+
+        They come from 1,000 posterior draws of the tables, and take the bins and graph as given.
+        """
+        return uncertainty.prediction_intervals(self._network, self._states(X), probability)
+
+    def probability_table(self, name: str, probability: float = 0.95) -> pd.DataFrame:
+        """P(`name` | its parents), with counts and equal-tailed credible intervals."""
+        return probability_table(self._network, name, probability)
+
+    def importance(self) -> pd.DataFrame:
+        """Each input's information about the class, in bits, alone and given all the others.
+
+        ``importance`` is the mean of the two, as a share of the total.
+        """
+        return explain.importance(self._network)
+
+    def explain(self, row: Any) -> pd.DataFrame:
+        """Each input's share (its Shapley value) in the probabilities of one row.
+
+        Parameters
+        ----------
+        row : Series, dict, or a table of one row
+
+        Returns
+        -------
+        DataFrame
+            A column for each class, indexed by input and state. The first line is the
+            probability before any input is known, and each column sums to the prediction.
+        """
+        network = self._network
+        if isinstance(row, pd.Series):
+            row = row.astype(object).to_frame().T
+        states = self._states(row)
+        if states.shape[1] != 1:
+            raise ValueError(f"explain takes one row, not {states.shape[1]:,}.")
+        before, shares = explain.contributions(network, states[:, 0])
+        seen = [
+            (variable.name, (*variable.states, "(unknown)")[state])
+            for variable, state in zip(network.variables[1:], states[1:, 0], strict=True)
+        ]
+        order = np.argsort(-np.abs(shares).sum(axis=1), kind="stable")
+        lines = [("(prior)", ""), *(seen[i] for i in order)]
+        index = pd.MultiIndex.from_tuples(lines, names=["input", "state"])
+        return pd.DataFrame([before, *shares[order]], index, self.classes_)
+
+    def plot(self) -> "Figure":
+        """Draw the graph, with each input's importance."""
+        from ..output.network_graph import plot_network  # matplotlib is slow to import
+
+        return plot_network(self._network)
+
+    def to_bif(self, path: str | PathLike[str] | None = None) -> str:
+        """The network in the Bayesian Interchange Format, also written to `path` if given."""
+        text = network_bif(self._network)
+        if path is not None:
+            Path(path).write_text(text, encoding="ascii")
+        return text
+
+    def to_pymc(self) -> "pm.Model":
+        """The tables as a PyMC model: Dirichlet ``p_<node>`` and observed ``counts_<node>``."""
+        from ..networks.pymc_model import network_model  # PyMC is slow to import
+
+        return network_model(self._network)
+
+    def sample_posterior(
+        self, X: Any = None, y: Any = None, *, draws: int = 250, random_state: Any = None
+    ) -> "xr.DataTree":
+        """Exact, independent draws of the tables of `to_pymc`, for ArviZ and PyMC.
+
+        Parameters
+        ----------
+        X, y : optional
+            With these rows, the groups ``observed_data``, ``posterior_predictive`` and
+            ``log_likelihood`` hold ``y``: each row's position in `classes_`, given its inputs.
+        draws : int
+            Draws in each of four chains.
+        random_state : int or Generator, optional
+        """
+        from ..networks.draws import network_draws  # xarray is slow to import
+
+        check_scalar(draws, "draws", Integral, min_val=1)
+        rows = None if X is None and y is None else self._labelled_states(X, y)
+        seed = int(np.random.default_rng(random_state).integers(2**63))
+        return network_draws(self._network, draws, seed, rows)
+
+    def _learn_structure(
+        self, variables: tuple[Variable, ...], sample: Sample
+    ) -> tuple[list[int], Parents]:
+        """The nodes to keep, and the parents of each among those."""
+        raise NotImplementedError
+
+    @property
+    def _network(self) -> Network:
+        check_is_fitted(self, "network_")
+        return self.network_
+
+    def _states(self, X: Any) -> np.ndarray:
+        network = self._network
+        return network.states(self._read_rows(X, network.columns))
+
+    def _labelled_states(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        states, target = self._states(X), as_target(y)
+        if len(target) != states.shape[1]:
+            raise ValueError(f"X has {states.shape[1]:,} rows, but y has {len(target):,}.")
+        codes = pd.Index(self.classes_).get_indexer(target)
+        if (codes < 0).any():
+            strangers = quoted(target[codes < 0].unique().tolist())
+            raise ValueError(f"y has labels that the fit did not see: {strangers}.")
+        return states, codes
+
+    def _fitted_state(self) -> dict[str, Any]:
+        return {"network": self.network_.to_dict(), "notes": self.notes_}
+
+    def _restore(self, state: dict[str, Any], idata: Any) -> None:
+        self.network_, self.notes_ = Network.from_dict(state["network"]), state["notes"]

@@ -1,0 +1,117 @@
+"""Learning the Markov blanket of the class."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from math import isnan
+from typing import Any, Literal
+
+from .counts import Sample
+from .independence import MIN_ROWS_PER_DEGREE, Statistic, independence
+from .orientation import orient
+from .plan import CLASS, MAX_STEP_CELLS, Parents
+from .pruning import kept_nodes, oversized_step, prune, subgraph
+from .screening import screen
+from .search import search_parents
+from .skeleton import CAPPED, REMOVED, UNDERPOWERED, Pair, Testing, Verdict, edge_verdicts
+
+
+@dataclass(frozen=True)
+class Blanket:
+    """The nodes that are kept, the arcs among them, a record of each test, and notes."""
+
+    nodes: list[int]
+    parents: Parents
+    tests: list[dict[str, Any]]
+    notes: list[str]
+
+
+def learn_blanket(
+    sample: Sample,
+    names: Sequence[str],
+    forced: list[Pair],
+    structure: Literal["score", "pc"],
+    testing: Testing,
+) -> Blanket:
+    """Learn a graph over the class and the inputs, and keep the part around the class."""
+    notes, n_inputs = [], len(names) - 1
+    searched = screen(sample, sorted({end for arc in forced for end in arc}))
+    if len(searched) <= n_inputs:
+        notes.append(
+            f"Of {n_inputs:,} inputs, the {len(searched) - 1} most related to the class were "
+            "searched for its blanket."
+        )
+    sample, names = sample.select(searched), [names[node] for node in searched]
+    forced = [(searched.index(tail), searched.index(head)) for tail, head in forced]
+    _check_forced(sample, forced)
+    if structure == "pc":
+        verdicts = edge_verdicts(sample, forced, testing)
+        parents = orient(len(searched), verdicts, forced)
+        notes += _testing_notes(verdicts, testing)
+    else:
+        parents = search_parents(sample, forced, n_inputs)
+        verdicts = _absent_class_edges(sample, parents, testing.statistic)
+    parents, n_dropped = prune(sample, parents, forced)
+    if n_dropped:
+        notes.append(
+            f"The {n_dropped:,} weakest arcs were dropped, so that no table or sum has more than "
+            f"{MAX_STEP_CELLS:,} cells for each class."
+        )
+    nodes = kept_nodes(parents, forced)
+    tests = [_record(verdict, names) for verdict in verdicts.values()]
+    return Blanket([searched[node] for node in nodes], subgraph(parents, nodes), tests, notes)
+
+
+def _check_forced(sample: Sample, forced: list[Pair]) -> None:
+    nodes = range(len(sample.sizes))
+    parents = tuple(tuple(tail for tail, head in forced if head == node) for node in nodes)
+    if oversized_step(parents, list(sample.sizes)) is not None:
+        raise ValueError(
+            f"The forced arcs need a table of more than {MAX_STEP_CELLS:,} cells for each class; "
+            "force fewer, or use fewer bins."
+        )
+
+
+def _absent_class_edges(sample: Sample, parents: Parents, kind: Statistic) -> dict[Pair, Verdict]:
+    """Test each input that has no arc with the class, given what the graph says parts them."""
+    order = list(TopologicalSorter(dict(enumerate(parents))).static_order())
+    verdicts = {}
+    for node in range(1, len(parents)):
+        if node not in parents[CLASS] and CLASS not in parents[node]:
+            given = parents[max(CLASS, node, key=order.index)]
+            verdicts[CLASS, node] = Verdict(
+                REMOVED, independence(sample, (CLASS, node), given, kind)
+            )
+    return verdicts
+
+
+def _testing_notes(verdicts: dict[Pair, Verdict], testing: Testing) -> list[str]:
+    outcomes = Counter(verdict.outcome for verdict in verdicts.values())
+    reasons = {
+        UNDERPOWERED: f"some tests had under {MIN_ROWS_PER_DEGREE} rows per degree of freedom",
+        CAPPED: f"their share of max_tests={testing.max_tests:,} ran out",
+    }
+    return [
+        f"{outcomes[outcome]:,} edges were kept without a full check: {reason}."
+        for outcome, reason in reasons.items()
+        if outcomes[outcome]
+    ]
+
+
+def _record(verdict: Verdict, names: Sequence[str]) -> dict[str, Any]:
+    evidence = verdict.evidence
+    return {
+        "first": names[evidence.pair[0]],
+        "second": names[evidence.pair[1]],
+        "given": [names[node] for node in evidence.given],
+        "statistic": _or_none(evidence.statistic),
+        "degrees_of_freedom": evidence.degrees,
+        "p_value": _or_none(evidence.p_value),
+        "rows": _or_none(evidence.rows),
+        "outcome": verdict.outcome,
+    }
+
+
+def _or_none(value: float) -> float | None:
+    return None if isnan(value) else value

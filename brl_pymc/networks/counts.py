@@ -1,0 +1,75 @@
+"""Training rows as states, and their contingency tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Weighted rows of discrete nodes; node 0 is the class.
+
+    Attributes
+    ----------
+    states : ndarray of uint16, (node, row)
+        A missing value is the node's size.
+    sizes : tuple of int
+        How many states each node has.
+    weights : ndarray of float64
+    """
+
+    states: np.ndarray
+    sizes: tuple[int, ...]
+    weights: np.ndarray
+
+    def counts(self, nodes: Sequence[int]) -> np.ndarray:
+        """The weight of each combination of states, among rows that have all of these nodes."""
+        padded = [self.sizes[node] + self.has_gaps[node] for node in nodes]
+        cell = self.states[nodes[0]].astype(np.min_scalar_type(max(prod(padded), 2**8)))
+        for node, size in zip(nodes[1:], padded[1:], strict=True):
+            cell *= size
+            cell += self.states[node]
+        counts = np.bincount(cell.astype(np.intp), self.weights, prod(padded)).reshape(padded)
+        return counts[tuple(slice(self.sizes[node]) for node in nodes)]
+
+    def select(self, nodes: Sequence[int]) -> Self:
+        """Some of the nodes, numbered anew in the given order."""
+        sizes = tuple(self.sizes[node] for node in nodes)
+        return type(self)(self.states[list(nodes)], sizes, self.weights)
+
+    def merged(self) -> Self:
+        """The same counts from fewer rows: equal ones become one, with their summed weight."""
+        groups, examples = distinct_rows(self.states, self.sizes)
+        weights = np.bincount(groups, self.weights)
+        return type(self)(self.states.take(examples, axis=1), self.sizes, weights)
+
+    @cached_property
+    def total(self) -> float:
+        """The weight of all rows."""
+        return float(self.weights.sum())
+
+    @cached_property
+    def has_gaps(self) -> list[bool]:
+        """Whether each node is missing in some row."""
+        return (self.states.max(axis=1) == self.sizes).tolist()
+
+
+def distinct_rows(states: np.ndarray, sizes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's group of equal rows, and one row of each group."""
+    key, span = np.zeros(states.shape[1], dtype=np.int64), 1
+    for of_node, size in zip(states, sizes, strict=True):
+        if span * (size + 1) > 2**62:
+            key, distinct = pd.factorize(key)
+            span = len(distinct)
+        key *= size + 1
+        key += of_node
+        span *= size + 1
+    groups, distinct = pd.factorize(key)
+    examples = np.empty(len(distinct), dtype=np.intp)
+    examples[groups] = np.arange(len(groups))
+    return groups, examples

@@ -1,0 +1,92 @@
+"""How much each input matters: in general, and in one prediction."""
+
+from graphlib import TopologicalSorter
+from itertools import permutations
+from math import factorial
+
+import numpy as np
+import pandas as pd
+from scipy.special import rel_entr
+
+from .network import Network
+
+_SIMULATED_STATES = 100_000
+_EXACT_ORDERS = 720
+_SAMPLED_STEPS = 6_000  # pairs of orders times inputs
+
+
+def importance(network: Network) -> pd.DataFrame:
+    """The information, in bits, that each input has about the class; most important first.
+
+    ``alone`` is the mutual information under the network. ``given_others`` is what remains of it
+    when all other inputs are known, from simulated rows. ``importance`` is their mean, as a share.
+    """
+    inputs = range(1, len(network.variables))
+    n_rows = max(500, _SIMULATED_STATES // len(network.variables))
+    rows = simulate(network, n_rows, np.random.default_rng(0))
+    informed = network.predict(rows)
+    bits = np.zeros((len(inputs), 2))
+    for node in inputs:
+        without = rows.copy()
+        without[node] = network.sizes[node]
+        bits[node - 1, 1] = _bits(informed, network.predict(without)).mean()
+    bits[:, 0] = _information_alone(network, rows)
+    total = bits.sum(axis=1)
+    table = pd.DataFrame(bits, pd.Index(network.names[1:], name="input"), ["alone", "given_others"])
+    table.insert(0, "importance", total / (total.sum() or 1))
+    return table.sort_values("importance", ascending=False, kind="stable")
+
+
+def contributions(network: Network, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The class probabilities before any input is known, and each input's share (input, class).
+
+    A share is the mean change when the input becomes known, over orders of learning the inputs
+    (its Shapley value). The shares lead exactly to the row's prediction.
+    """
+    unknown = np.array(network.sizes, dtype=np.uint16)
+    known = np.flatnonzero(states != unknown)
+    turns = _turns(len(known))
+    rows = np.empty((len(unknown), len(turns), len(known) + 1), dtype=np.uint16)
+    rows[:] = unknown[:, None, None]
+    for node, turn in zip(known, turns.T, strict=True):
+        rows[node, turn[:, None] < np.arange(len(known) + 1)] = states[node]
+    path = network.predict(rows.reshape(len(unknown), -1)).reshape(*rows.shape[1:], -1)
+    shares = np.zeros((len(unknown), unknown[0]))
+    shares[known] = np.take_along_axis(np.diff(path, axis=1), turns[..., None], axis=1).mean(axis=0)
+    return path[0, 0], shares[1:]
+
+
+def simulate(network: Network, n_rows: int, rng: np.random.Generator) -> np.ndarray:
+    """States (node, row) drawn from the network."""
+    states = np.empty((len(network.variables), n_rows), dtype=np.uint16)
+    for node in TopologicalSorter(dict(enumerate(network.parents))).static_order():
+        below = network.probabilities[node].cumsum(axis=-1)[..., :-1]
+        given = tuple(states[parent] for parent in network.parents[node])
+        states[node] = (rng.random((n_rows, 1)) >= below[given]).sum(axis=1)
+    return states
+
+
+def _information_alone(network: Network, rows: np.ndarray) -> list[float]:
+    """Each state's exact effect on the class, weighted by its share of the simulated rows."""
+    sizes = np.array(network.sizes, dtype=np.uint16)
+    starts = np.cumsum(sizes, dtype=int) - sizes
+    evidence = np.repeat(sizes[:, None], sizes.sum(), axis=1)
+    for node, (start, size) in enumerate(zip(starts, sizes, strict=True)):
+        evidence[node, start : start + size] = range(size)
+    predicted = network.predict(evidence)  # the class's own state is never read
+    bits = _bits(predicted, predicted[:1])
+    return [bits[start + row].mean() for start, row in zip(starts[1:], rows[1:], strict=True)]
+
+
+def _bits(after: np.ndarray, before: np.ndarray) -> np.ndarray:
+    nats = rel_entr(after, np.maximum(before, np.finfo(float).tiny)).sum(axis=-1)
+    return np.maximum(nats, 0) / np.log(2)
+
+
+def _turns(n_inputs: int) -> np.ndarray:
+    """When each input is learned, in every order or in a fixed sample of orders and reverses."""
+    if factorial(n_inputs) <= _EXACT_ORDERS:
+        return np.array(list(permutations(range(n_inputs))), dtype=int)
+    n_pairs = min(max(_SAMPLED_STEPS // n_inputs, 4), _EXACT_ORDERS)
+    turns = np.random.default_rng(0).random((n_pairs, n_inputs)).argsort(axis=1)
+    return np.concatenate([turns, n_inputs - 1 - turns])

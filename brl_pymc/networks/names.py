@@ -1,0 +1,28 @@
+"""Names for programs that accept only letters, digits and underscores."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+_WORDS = {"<=": "le_", "<": "lt_", ">=": "ge_", ">": "gt_", ", ": "_to_"}
+
+
+def safe_names(names: Sequence[str]) -> list[str]:
+    """Plain names, distinct in any letter case; one that is plain already stays as it is."""
+    plain = [_plain(name) for name in names]
+    taken: set[str] = set()
+    for index in sorted(range(len(names)), key=lambda index: plain[index] != names[index]):
+        stem, copy = plain[index], 1
+        while plain[index].lower() in taken:
+            copy += 1
+            plain[index] = f"{stem}_{copy}"
+        taken.add(plain[index].lower())
+    return plain
+
+
+def _plain(name: str) -> str:
+    name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    name = re.sub(r"(?<![\w])-(?=\d)", "minus_", name)
+    for sign, word in _WORDS.items():
+        name = name.replace(sign, word)
+    return re.sub(r"[\W_]+", "_", name).strip("_") or "unnamed"

@@ -1,0 +1,76 @@
+"""The most probable graph that a search over node orders finds.
+
+Given an order, each node takes its best parent set among the nodes before it (Teyssier and
+Koller, 2005). Orders are annealed, from several starts.
+"""
+
+from collections.abc import Collection
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from .counts import Sample
+from .families import Families
+from .kernels import reorder
+from .plan import CLASS, Parents
+
+_CANDIDATES = 12
+_BEAM = (1, 12, 40, 15, 5)
+_STARTS = 6
+_SWEEPS = 80
+_ROUNDS = 2
+_FORBIDDEN = -1e3  # per row, far below any real score
+
+
+def search_parents(sample: Sample, forced: Collection[tuple[int, int]], n_inputs: int) -> Parents:
+    """A graph of high posterior probability, over at most 63 nodes, with the forced arcs.
+
+    The prior odds of each arc are one to `n_inputs`, which offsets chance finds in a wide table.
+    """
+    sample = sample.merged()
+    nodes = range(len(sample.sizes))
+    families = [
+        Families(
+            sample,
+            node,
+            frozenset(parent for parent, child in forced if child == node),
+            # Among equivalent graphs, prefer the one whose arcs leave the class.
+            arc_cost=np.log(max(n_inputs, 1)) + 1e-4 * (node == CLASS),
+        )
+        for node in nodes
+    ]
+    for of_node in families:
+        by_rank = chain.from_iterable(zip_longest(*of_node.climb(of_node.forced, nodes)))
+        candidates = [node for node in dict.fromkeys(by_rank) if node is not None]
+        of_node.explore(candidates[:_CANDIDATES], _BEAM)
+    rng = np.random.default_rng(0)
+    order = np.array(nodes)
+    for _ in range(_ROUNDS):
+        order, parents = _best_order(families, order, sample.total, rng)
+        for place, node in enumerate(order):
+            current = frozenset(parents[node])
+            for start in [current, *(current - {p} for p in current - families[node].forced)]:
+                families[node].climb(start, order[:place].tolist())
+    return _best_order(families, order, sample.total, rng)[1]
+
+
+def _best_order(
+    families: list[Families], known: np.ndarray, n_rows: float, rng: np.random.Generator
+) -> tuple[np.ndarray, Parents]:
+    """The best of a known order and of several annealed ones, with its graph."""
+    n_nodes = len(families)
+    useful = [of_node.useful() for of_node in families]
+    masks = np.zeros((n_nodes, max(map(len, useful)) + 1), dtype=np.int64)
+    scores = np.full(masks.shape, _FORBIDDEN * max(n_rows, 1e3))
+    for node, found in enumerate(useful):
+        masks[node, : len(found)], scores[node, : len(found)] = zip(*found, strict=True)
+    temperatures = np.geomspace(max(n_rows / 30, 1), 0.3, _SWEEPS)
+    temperatures[-5:] = 1e-6
+    results = []
+    for heat in [np.zeros(n_nodes), *[temperatures] * _STARTS]:
+        order = known.copy()
+        noise = rng.gumbel(size=(len(heat), n_nodes, n_nodes)) * heat[:, None, None]
+        chosen = np.arange(n_nodes), reorder(order, masks, scores, noise)
+        results.append((scores[chosen].sum(), order, masks[chosen].tolist()))
+    _, order, chosen_masks = max(results, key=lambda result: result[0])
+    return order, tuple(tuple(p for p in range(n_nodes) if mask >> p & 1) for mask in chosen_masks)

@@ -1,0 +1,38 @@
+"""Probability tables as data frames."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
+
+from ..data.table import require_columns
+from .network import Network
+from .uncertainty import tail_levels
+
+
+def probability_table(network: Network, name: str, probability: float = 0.95) -> pd.DataFrame:
+    """One node's table, with a row for each state under each combination of its parents.
+
+    The index holds the parents' states and then the node's. The columns are ``count``, ``total``
+    (the rows with those parent states), ``probability``, and ``lower`` and ``upper``, the
+    equal-tailed interval of the Dirichlet posterior.
+    """
+    require_columns([name], network.names)
+    node = network.names.index(name)
+    family = [network.variables[member] for member in (*network.parents[node], node)]
+    counts, shape = network.counts[node], network.concentration(node)
+    rest = shape.sum(axis=-1, keepdims=True) - shape
+    lower, upper = (betaincinv(shape, rest, level) for level in tail_levels(probability))
+    columns = {
+        "count": counts,
+        "total": np.broadcast_to(counts.sum(axis=-1, keepdims=True), counts.shape),
+        "probability": network.probabilities[node],
+        "lower": lower,
+        "upper": upper,
+    }
+    index = pd.MultiIndex.from_product(
+        [pd.CategoricalIndex(v.states, categories=v.states, name=v.name) for v in family]
+    )
+    table = pd.DataFrame({key: values.ravel() for key, values in columns.items()}, index)
+    if not (counts % 1).any():
+        table = table.astype({"count": int, "total": int})
+    return table if len(family) > 1 else table.set_axis(index.get_level_values(0))

@@ -1,0 +1,136 @@
+"""Columns as discrete variables: numbers in quantile bins, categories as they are."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ..data.columns import Column
+from ..data.labels import Labels
+from ..data.table import Table
+from ..data.thresholds import quantile_cuts
+from .counts import Sample
+
+OTHER = "(other)"
+
+_FEW_LEVELS = 10
+_MIN_LEVEL_ROWS = 5  # in a column with too many levels, what one needs to be kept
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column and its states.
+
+    Attributes
+    ----------
+    column : Column
+        A category's levels are its first states. If training had too many, a last state holds
+        the counts of the rare ones, which from then on are as unknown as any new level.
+    states : tuple of str
+        The name of each state.
+    cuts : tuple of float
+        For other kinds: a value's state is the number of cuts that it exceeds.
+    """
+
+    column: Column
+    states: tuple[str, ...]
+    cuts: tuple[float, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The column's name."""
+        return self.column.name
+
+    def state_of(self, values: np.ndarray) -> np.ndarray:
+        """Encoded values as states; a missing or unseen one is ``len(states)``."""
+        unknown = len(self.states)
+        if self.column.kind == "category":
+            states = np.fmin(values, unknown).astype(np.int16).view(np.uint16)
+            return np.minimum(states, unknown, out=states)  # unsigned, an unseen -1 is large
+        states = np.zeros(len(values), dtype=np.uint16)
+        for cut in self.cuts:
+            states += values > cut
+        gaps = ~(values >= 0) if self.column.kind == "ordered" else np.isnan(values)
+        return np.maximum(states, gaps * np.uint16(unknown), out=states)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The variable in JSON types."""
+        return {"column": self.column.to_dict(), "states": [*self.states], "cuts": [*self.cuts]}
+
+    @classmethod
+    def from_dict(cls, state: dict[str, Any]) -> Self:
+        """The variable that `to_dict` described."""
+        return cls(Column.from_dict(state["column"]), tuple(state["states"]), tuple(state["cuts"]))
+
+
+def discretize(
+    table: Table, labels: Labels, bins: int, max_categories: int
+) -> tuple[tuple[Variable, ...], Sample, list[str]]:
+    """The class and the usable inputs, by name; their training rows; and notes for the user."""
+    classes = tuple(map(str, labels.classes.tolist()))
+    variables = [Variable(Column(labels.name, "category", classes), classes)]
+    states = np.empty((len(table.columns) + 1, table.n_rows), dtype=np.uint16)
+    states[0], notes = labels.codes, []
+    for column in sorted(table.columns, key=lambda column: column.name):
+        values = table[column.name]
+        if column.kind == "category":
+            variable, found = _categories(column, values, labels.weights, max_categories)
+            notes += _pooling_note(column, variable)
+        else:
+            variable = _binned(column, values, labels.weights, bins)
+            found = variable.state_of(values)
+        if len(variable.states) > 1:
+            states[len(variables)] = found
+            variables.append(variable)
+    sizes = tuple(len(variable.states) for variable in variables)
+    return tuple(variables), Sample(states[: len(sizes)], sizes, labels.weights), notes
+
+
+def _categories(
+    column: Column, values: np.ndarray, weights: np.ndarray, most: int
+) -> tuple[Variable, np.ndarray]:
+    n_levels = len(column.levels)
+    if n_levels <= min(most, _FEW_LEVELS) or n_levels <= min(most, weights.sum() / 2):
+        variable = Variable(column, tuple(map(str, column.levels)))
+        return variable, variable.state_of(values)
+    codes = np.fmin(values, n_levels).astype(np.intp)
+    rows = np.bincount(codes, weights, n_levels)[:n_levels]
+    commonest = np.argsort(-rows, kind="stable")[: most - 1]
+    kept = np.sort(commonest[rows[commonest] >= _MIN_LEVEL_ROWS])
+    levels = tuple(column.levels[level] for level in kept)
+    state_of_level = np.full(n_levels + 1, len(kept))
+    state_of_level[kept], state_of_level[-1] = range(len(kept)), len(kept) + 1
+    other = OTHER
+    while other in levels:
+        other = f"({other})"
+    variable = Variable(Column(column.name, "category", levels), (*map(str, levels), other))
+    return variable, state_of_level[codes]
+
+
+def _pooling_note(column: Column, variable: Variable) -> list[str]:
+    n_levels, n_kept = len(column.levels), len(variable.column.levels)
+    if n_kept == n_levels:
+        return []
+    outcome = f"only the {n_kept:,} commonest are used" if n_kept else "all rare, so it is left out"
+    return [f"{column.name!r} has {n_levels:,} categories; {outcome}."]
+
+
+def _binned(column: Column, values: np.ndarray, weights: np.ndarray, bins: int) -> Variable:
+    """One state for each value if they are few, and otherwise quantile bins."""
+    distinct = pd.unique(values[:1000])  # a first look spares most columns the whole pass
+    if len(distinct) <= bins + 1:
+        distinct = pd.unique(values)
+    distinct = distinct[~np.isnan(distinct)]
+    if len(distinct) <= bins and np.isfinite(distinct).all():
+        distinct.sort()
+        midpoints = distinct[:-1] / 2 + distinct[1:] / 2
+        cuts = np.where(midpoints < distinct[1:], midpoints, distinct[:-1])
+        return Variable(column, tuple(map(column.show, distinct)), tuple(cuts.tolist()))
+    cuts = quantile_cuts(column, values, weights, np.arange(1, bins) / bins)
+    if not len(cuts):
+        return Variable(column, ())
+    shown = [column.show(cut) for cut in cuts]
+    inner = [f"({low}, {high}]" for low, high in pairwise(shown)]
+    return Variable(column, (f"<= {shown[0]}", *inner, f"> {shown[-1]}"), tuple(cuts.tolist()))

@@ -1,0 +1,132 @@
+"""A drawing of a network: the class on the left, the inputs in a column, their arcs on the right.
+
+No arc passes behind a node, whatever the graph.
+"""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Rectangle
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+
+from ..networks.explain import importance
+from ..networks.network import Network
+from ..networks.plan import CLASS
+
+MAX_DRAWN_INPUTS = 40
+
+# Lengths are in points.
+_FONT, _BOX, _PITCH, _MARGIN, _FAN, _CAPTION = 10, 20, 30, 12, 110, 22
+_LONGEST_NAME = 32
+_INK, _CLASS_COLOUR, _BAR, _ARC = "#1f2933", "#1f5f8b", "#cfe3f2", "#b4530a"
+
+
+def plot_network(network: Network) -> Figure:
+    """The graph, with each input's importance as a bar behind its name."""
+    shares = importance(network)["importance"]
+    node_of = {name: node for node, name in enumerate(network.names)}
+    nodes = _in_drawing_order(network, [node_of[name] for name in shares.index[:MAX_DRAWN_INPUTS]])
+    labels = {node: _shorten(network.names[node]) for node in (CLASS, *nodes)}
+    caption = _caption(len(nodes), len(shares))
+    height = max(len(nodes), 1) * _PITCH + _CAPTION + _MARGIN
+    y = {node: height - _MARGIN - (row + 0.5) * _PITCH for row, node in enumerate(nodes)}
+    y[CLASS] = (height - _MARGIN + _CAPTION) / 2
+    class_right = _MARGIN + _width(labels[CLASS]) + 24
+    left = class_right + _FAN + 2 * len(nodes)
+    right = left + max((_width(labels[node]) for node in nodes), default=0) + 60
+    arcs = [(p, node) for node in y for p in network.parents[node] if p in y]
+    reach = max((_bulge(y[a], y[b]) for a, b in arcs if CLASS not in (a, b)), default=0)
+    axes = _canvas(max(right + 0.75 * reach, _MARGIN + 0.9 * _width(caption)) + _MARGIN, height)
+    _box(axes, _MARGIN, class_right, y[CLASS], _CLASS_COLOUR)
+    _text(axes, _MARGIN + 12, y[CLASS], labels[CLASS], color="white")
+    for node in nodes:
+        share = shares[network.names[node]]
+        _input(axes, left, right, y[node], labels[node], share, share / (shares.max() or 1))
+    for tail, head in arcs:
+        if CLASS in (tail, head):
+            start, end = ((class_right if n == CLASS else left, y[n]) for n in (tail, head))
+            _arrow(axes, start, end, (class_right + left) / 2, _CLASS_COLOUR)
+        else:
+            # Arcs arrive at the middle of a box and leave just below it.
+            turn = right + _bulge(y[tail], y[head])
+            _arrow(axes, (right, y[tail] - 5), (right, y[head] + 3), turn, _ARC)
+    _text(axes, _MARGIN, _CAPTION / 2, caption, fontsize=0.85 * _FONT, color="#52606d")
+    assert isinstance(axes.figure, Figure)
+    return axes.figure
+
+
+def _in_drawing_order(network: Network, by_importance: list[int]) -> list[int]:
+    """Parents above their children, and each child as near to them as may be."""
+    order: list[int] = []
+    waiting = list(by_importance)
+    while waiting:
+        ready = [node for node in waiting if not set(network.parents[node]) & set(waiting)]
+        latest = {
+            node: max((order.index(p) for p in network.parents[node] if p in order), default=-1)
+            for node in ready
+        }
+        order.append(max(ready, key=latest.__getitem__))
+        waiting.remove(order[-1])
+    return order
+
+
+def _caption(n_drawn: int, n_inputs: int) -> str:
+    if not n_inputs:
+        return "No input is related to the class."
+    part = f" The {n_drawn} most important of {n_inputs:,} inputs are shown." * (n_drawn < n_inputs)
+    return f"Bars show importance. An arc is a dependence, not a cause.{part}"
+
+
+def _canvas(width: float, height: float) -> Axes:
+    axes = Figure(figsize=(width / 72, height / 72)).add_axes((0, 0, 1, 1))
+    axes.set(xlim=(0, width), ylim=(0, height))
+    axes.set_axis_off()
+    return axes
+
+
+def _input(
+    axes: Axes, left: float, right: float, y: float, label: str, share: float, fill: float
+) -> None:
+    outline = _box(axes, left, right, y, "none")
+    bar = Rectangle((left, y - _BOX / 2), fill * (right - left), _BOX, facecolor=_BAR, zorder=0)
+    axes.add_patch(bar).set_clip_path(outline)
+    _text(axes, left + 8, y, label, color=_INK)
+    _text(axes, right - 8, y, f"{share:.0%}", color="#52606d", ha="right")
+
+
+def _box(axes: Axes, left: float, right: float, y: float, colour: str) -> FancyBboxPatch:
+    style = "round,pad=0,rounding_size=4"
+    box = FancyBboxPatch((left, y - _BOX / 2), right - left, _BOX, boxstyle=style)
+    box.set(facecolor=colour, edgecolor=_CLASS_COLOUR, linewidth=0.8)
+    axes.add_patch(box)
+    return box
+
+
+def _arrow(
+    axes: Axes, start: tuple[float, float], end: tuple[float, float], turn: float, colour: str
+) -> None:
+    points = [start, (turn, start[1]), (turn, end[1]), end]
+    path = Path(points, [Path.MOVETO, *[Path.CURVE4] * 3])
+    axes.add_patch(
+        FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=10, color=colour, linewidth=0.9)
+    )
+
+
+def _text(axes: Axes, x: float, y: float, text: str, **style: object) -> None:
+    axes.text(x, y, text, va="center_baseline", fontsize=_FONT, parse_math=False).set(**style)
+
+
+def _bulge(start: float, end: float) -> float:
+    return 12 + 4 * abs(start - end) ** 0.6
+
+
+def _width(text: str) -> float:
+    font = FontProperties(size=_FONT)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
+def _shorten(name: str) -> str:
+    name = " ".join(name.split())
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"

@@ -1,0 +1,38 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.inference import VariableElimination
+from pgmpy.readwrite import BIFReader
+
+from brl_pymc import MarkovBlanketClassifier, NaiveBayesClassifier, TANClassifier, load_titanic
+from brl_pymc.networks.names import safe_names
+from tests.network_examples import clinic, with_gaps
+
+
+def assert_read_back(model, rows, path):
+    model.to_bif(path)
+    peer, network = BIFReader(path).get_model(), model.network_
+    assert peer.check_model()
+    names = safe_names(network.names)
+    for row, expected in zip(model._states(rows).T, model.predict_proba(rows), strict=True):
+        known = zip(names, row, network.sizes, strict=True)
+        evidence = {name: peer.states[name][state] for name, state, size in known if state < size}
+        answer = VariableElimination(peer).query(names[:1], evidence, show_progress=False)
+        np.testing.assert_allclose(answer.values, expected)
+
+
+@pytest.mark.parametrize("kind", [NaiveBayesClassifier, TANClassifier, MarkovBlanketClassifier])
+def test_pgmpy_reads_back_the_same_probabilities(kind, tmp_path):
+    X, y = load_titanic()
+    assert_read_back(kind().fit(X, y), with_gaps(X[::100], 0.3), tmp_path / "model.bif")
+
+
+def test_awkward_names_are_made_plain(tmp_path):
+    X, y = clinic(300)
+    X.columns = ["a b", "a_b", "table", 'x"};\nvariable y {', "default", "年齢", "probability"]
+    X["table"] = X["table"].map({"yes": "a, b) // */", "no": "default"})
+    X["timetable"] = np.random.default_rng(0).normal(size=300)
+    X["variable"] = X["default"].map({"yes": "table", "no": "property"})
+    model = TANClassifier().fit(X, y)
+    assert_read_back(model, pd.concat([X[:4], with_gaps(X[:4], 0.3)]), tmp_path / "model.bif")
+    assert '// a_b_2 is "a b"' in model.to_bif()
