@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal, Self
@@ -37,11 +37,14 @@ class Column:
         Booleans are the numbers 0 and 1, and durations are numbers of days.
     levels : tuple
         The values of an ordered or category column: all text, or all numbers.
+    boolean : bool
+        Whether training held booleans, which only a database tells apart from 0 and 1.
     """
 
     name: str
     kind: Kind
     levels: tuple[Level, ...] = ()
+    boolean: bool = field(default=False, compare=False)
 
     def encode(self, values: Any) -> np.ndarray:
         """Raw values as float64, NaN where one is missing.
@@ -81,12 +84,12 @@ class Column:
 
     def to_dict(self) -> dict[str, Any]:
         """The column in JSON types."""
-        return {"name": self.name, "kind": self.kind, "levels": list(self.levels)}
+        return {"name": self.name, "kind": self.kind, "levels": [*self.levels], "boolean": self.boolean}
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> Self:
         """The column that ``to_dict`` described."""
-        return cls(state["name"], state["kind"], tuple(state["levels"]))
+        return cls(state["name"], state["kind"], tuple(state["levels"]), state["boolean"])
 
     def _decode(self, codes: np.ndarray, cells: list[Any]) -> np.ndarray:
         return np.array([*self._encode_cells(cells), np.nan], dtype=float).take(codes)
@@ -148,10 +151,12 @@ class Column:
 def learn_column(name: str, values: Any) -> tuple[Column, np.ndarray]:
     """Decide what a raw column holds, and encode it."""
     values = _as_values(values, name)
+    if isinstance(values, pd.Categorical) and values.categories.inferred_type == "boolean":
+        values = pd.array(values, dtype="boolean")
     if isinstance(values, pd.Categorical) and values.ordered:
         column = Column(name, "ordered", tuple(dict.fromkeys(_levels(values.categories))))
     elif _holds_numbers(values):
-        column = Column(name, "number")
+        column = Column(name, "number", boolean=infer_dtype(values) == "boolean")
     elif _holds_dates(values):
         column = Column(name, "date")
     else:

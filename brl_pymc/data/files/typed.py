@@ -36,7 +36,8 @@ def open_workbook(stream: IO[bytes], sheet: str | None, needed: Collection[str])
         workbook = python_calamine.load_workbook(stream)
         if sheet is not None and sheet not in workbook.sheet_names:
             raise ValueError(f"There is no sheet {sheet!r}, only {quoted(workbook.sheet_names)}.")
-        sheets = map(workbook.get_sheet_by_name, [sheet] if sheet else workbook.sheet_names)
+        names = [sheet] if sheet else workbook.sheet_names
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         filled = [found for found in sheets if found.height]
     except python_calamine.CalamineError as error:
         raise ValueError(f"The file cannot be read as an Excel workbook: {error}") from None
