@@ -1,0 +1,127 @@
+"""The training rows, rearranged so that counting them under a list takes few operations.
+
+Each class gets blocks of its own. Rows that no antecedent tells apart are merged, and their total
+weight is spread over words that count 1, 2, 4, ... times. Similar rows stand together, so that a
+rule captures rows in few blocks. Counts, and therefore draws, do not depend on any of this.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .blocks import ROWS, WORDS, empty_blocks
+from .compiled import entry
+from .stream import scramble
+
+PADDING = -1
+
+
+class Rows(NamedTuple):
+    matches: np.ndarray  # (antecedent + 1, block, word); the extra one matches every row
+    shifts: np.ndarray  # (block, word): each row in the word weighs 2 ** shift
+    block_class: np.ndarray  # (block,)
+
+
+class Distinct(NamedTuple):
+    """One row for each pattern of label and matches, in an order that depends on the patterns only."""
+
+    index: np.ndarray
+    labels: np.ndarray
+    totals: np.ndarray
+
+
+def merge_rows(bits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Distinct:
+    """Merge the rows of `bits` (antecedent, word) that are equal and have the same class code."""
+    digests = scramble(labels.astype(np.uint64) + np.uint64(1))
+    for start in range(0, len(bits), 64):
+        digests = scramble(digests ^ _row_patterns(bits[start : start + 64])[: len(labels)])
+    _, index, group = np.unique(digests, return_index=True, return_inverse=True)
+    return Distinct(index, labels[index], np.bincount(group, weights).astype(np.int64))
+
+
+def sample_rows(bits: np.ndarray, distinct: Distinct, size: int) -> np.ndarray:
+    """The bits of `size` rows, spread evenly over the rows' total weight."""
+    cumulative = np.cumsum(distinct.totals)
+    marks = (np.arange(size) + 0.5) * cumulative[-1] / size
+    sample = empty_blocks(len(bits), size // ROWS).reshape(len(bits), size // 64)
+    _gather(bits, distinct.index[np.searchsorted(cumulative, marks)], sample)
+    return sample
+
+
+def arrange_rows(bits: np.ndarray, distinct: Distinct, typical: np.ndarray) -> Rows:
+    """Lay the rows out, sorted by the rules of `typical`, a list like those to be counted."""
+    order = np.argsort(_row_patterns(bits[typical[:64][::-1]])[distinct.index], kind="stable")
+    index, labels, totals = (field[order] for field in distinct)
+
+    sources, shifts, block_class = [], [], []
+    for label in np.unique(labels):
+        members = labels == label
+        class_sources, class_shifts = _spread_weights(index[members], totals[members])
+        sources.append(class_sources)
+        shifts.append(class_shifts)
+        block_class += [label] * (len(class_shifts) // WORDS)
+    source = np.concatenate(sources)
+
+    matches = empty_blocks(len(bits) + 1, len(block_class))
+    words = matches.reshape(len(matches), -1)
+    _gather(bits, source, words[:-1])
+    words[-1] = np.packbits(source != PADDING, bitorder="little").view(np.uint64)
+
+    aligned_shifts = empty_blocks(len(block_class))
+    aligned_shifts.flat = np.concatenate(shifts)
+    return Rows(matches, aligned_shifts, np.array(block_class, np.uint32))
+
+
+def _gather(bits: np.ndarray, source: np.ndarray, out: np.ndarray) -> None:
+    """Set bit r of each row of `out` to bit source[r] of that row of `bits`, or 0 for PADDING."""
+    for start in range(0, len(bits), 64):
+        some = bits[start : start + 64]
+        squares = np.append(_row_patterns(some), np.uint64(0))[source].reshape(-1, 64)
+        _transpose_squares(squares)
+        out[start : start + 64] = squares.T[: len(some)]
+
+
+def _row_patterns(bits: np.ndarray) -> np.ndarray:
+    """One word for each row, with bit i set if it matches antecedent i of these 64 or fewer."""
+    squares = np.zeros((bits.shape[1], 64), np.uint64)
+    squares[:, : len(bits)] = bits.T
+    _transpose_squares(squares)
+    return squares.ravel()
+
+
+@entry
+def _transpose_squares(squares: np.ndarray) -> None:
+    """Transpose each 64 x 64 matrix of bits in place, by swapping ever smaller corners."""
+    for square in range(len(squares)):
+        width, mask = np.uint64(32), np.uint64(0xFFFFFFFF)
+        while width:
+            for low in range(np.uint64(64)):
+                if not low & width:
+                    swapped = (
+                        (squares[square, low] >> width) ^ squares[square, low | width]
+                    ) & mask
+                    squares[square, low] ^= swapped << width
+                    squares[square, low | width] ^= swapped
+            width >>= np.uint64(1)
+            mask ^= mask << width
+
+
+def _spread_weights(rows: np.ndarray, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The source row of each bit and the shift of each word, for one class, in whole blocks."""
+
+    def copies(top: int) -> list[np.ndarray]:
+        """How often each row stands at each shift, if the largest shift is `top`."""
+        return [(totals >> shift) & 1 for shift in range(top)] + [totals >> top]
+
+    def words(top: int) -> int:
+        return sum(-(-int(level.sum()) // 64) for level in copies(top))
+
+    top = min(range(max(int(totals.max()).bit_length(), 1)), key=words)
+    levels = [_padded(np.repeat(rows, level), 64) for level in copies(top)]
+    source = _padded(np.concatenate(levels), ROWS)
+    shifts = np.repeat(np.arange(top + 1), [len(level) // 64 for level in levels])
+    return source, np.pad(shifts, (0, len(source) // 64 - len(shifts)))
+
+
+def _padded(rows: np.ndarray, multiple: int) -> np.ndarray:
+    return np.pad(rows, (0, -len(rows) % multiple), constant_values=PADDING)

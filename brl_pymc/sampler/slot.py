@@ -1,0 +1,179 @@
+"""The slot update: add, remove, move or replace a rule, with its position summed out.
+
+1. Open a slot: with chance EMPTY_SLOT an extra, empty one, and otherwise take a rule out.
+   What remains is the base list b, of m rules.
+2. Given b, the state is what fills the slot. Its weight is its density times the chance that
+   step 1 leads from it to b:
+       nothing:                pi(b) * EMPTY_SLOT
+       antecedent a, anywhere: sum over positions p of pi(b with a at p) * (1 - EMPTY_SLOT) / (m + 1)
+   Make TRIES Metropolis-Hastings proposals on the filler under these weights.
+3. Draw the filler's position from its conditional distribution.
+
+Each step leaves the joint distribution of list and base unchanged. Here pi is the density at one
+temperature: prior * likelihood ** beta * exp(bonus * length).
+"""
+
+import math
+
+import numpy as np
+
+from .compiled import inlined, kernel
+from .likelihood import log_likelihood, score_insertions
+from .prior import log_prior
+from .problem import (
+    ADD,
+    MOVE,
+    REMOVE,
+    REPLACE,
+    Problem,
+    Workspace,
+    copy_rules,
+    insert,
+    mark,
+    record,
+    remove,
+)
+from .proposals import Neighbours, Urn
+from .stream import below, log_uniform, uniform
+
+TRIES = 12
+EMPTY_SLOT = 0.3
+NEIGHBOUR_CHANCE = 0.3
+# A term this far below the largest does not change a floating-point sum.
+_NEGLIGIBLE = -37.0
+
+
+@kernel
+def update_slot(
+    problem: Problem,
+    neighbours: Neighbours,
+    urn: Urn,
+    work: Workspace,
+    rules: np.ndarray,
+    length: int,
+    beta: float,
+    bonus: float,
+) -> tuple[int, float]:
+    """Update rules[:length] in place. Returns its new length and log likelihood."""
+    prior, stream, nothing = problem.prior, work.stream, len(problem.prior.group)
+    filler, old_position, movable = nothing, -1, length < len(rules)
+    if uniform(stream) >= EMPTY_SLOT:
+        movable = length > 0
+        if movable:
+            old_position = below(length, stream)
+            filler = remove(rules, length, old_position)
+            length -= 1
+    base_likelihood, n_tiles = log_likelihood(
+        problem.rows, problem.terms, work.cells, rules, length
+    )
+    if not movable:
+        return length, base_likelihood
+
+    base_prior = log_prior(prior, rules, length, work.unused[0])
+    empty_weight = base_prior + beta * base_likelihood + math.log(EMPTY_SLOT)
+    filled_offset = bonus + math.log(1 - EMPTY_SLOT) - prior.log_count[length + 1]
+    mark(work, rules, length, True)
+
+    # The first pass only weighs the present filler; `held` picks its rows of work.scores.
+    first, weight, held = filler, -np.inf, 0
+    for attempt in range(TRIES + 1):
+        candidate, needed = filler, -np.inf
+        if attempt:
+            candidate, log_q_ratio = _propose(prior.log_count, neighbours, urn, filler, stream)
+            if candidate == filler or work.in_list[candidate]:
+                continue
+            needed = weight - log_q_ratio + log_uniform(stream)
+        proposed = empty_weight
+        if candidate != nothing:
+            likelihoods, densities = work.scores[2 - held], work.scores[3 - held]
+            score_insertions(
+                problem.rows, problem.terms, work.cells, n_tiles, length, candidate, likelihoods
+            )
+            _prior_of_insertions(problem, work, rules, length, base_prior, candidate, densities)
+            for position in range(length + 1):
+                densities[position] += beta * likelihoods[position] + filled_offset
+            proposed = _log_total(densities, length + 1, needed - prior.log_count[length + 1])
+        if attempt:
+            kind = ADD if filler == nothing else REMOVE if candidate == nothing else REPLACE
+            record(work, kind, proposed > needed)
+        if proposed > needed:
+            filler, weight, held = candidate, proposed, 2 - held
+
+    mark(work, rules, length, False)
+    if filler == nothing:
+        return length, base_likelihood
+    position = _draw_position(work.scores[held + 1], length + 1, weight, stream)
+    if filler == first:
+        record(work, MOVE, position != old_position)
+    insert(rules, length, position, filler)
+    return length + 1, work.scores[held, position]
+
+
+@inlined
+def _propose(
+    log_count: np.ndarray, neighbours: Neighbours, urn: Urn, filler: int, stream: np.ndarray
+) -> tuple[int, float]:
+    """Another filler, and log Q(back) - log Q(there). Each of the two kinds is reversible."""
+    if uniform(stream) >= NEIGHBOUR_CHANCE:
+        candidate = np.int64(urn.balls[below(len(urn.balls), stream)])
+        return candidate, urn.log_count[filler] - urn.log_count[candidate]
+    start = neighbours.start
+    degree = start[filler + 1] - start[filler]
+    if degree == 0:
+        return filler, 0.0
+    candidate = neighbours.others[start[filler] + below(degree, stream)]
+    return candidate, log_count[degree] - log_count[start[candidate + 1] - start[candidate]]
+
+
+@inlined
+def _prior_of_insertions(
+    problem: Problem,
+    work: Workspace,
+    rules: np.ndarray,
+    length: int,
+    base_prior: float,
+    antecedent: int,
+    out: np.ndarray,
+) -> None:
+    """Set out[p] to the log prior of the base list with the antecedent at p."""
+    prior, unused = problem.prior, work.unused[0]
+    group = prior.group[antecedent]
+    runs_out = unused[group] == 1
+    for other in range(len(unused)):
+        runs_out |= unused[other] == 0
+    if runs_out:
+        for position in range(length + 1):
+            copy_rules(rules, work.trial, length)
+            insert(work.trial, length, position, antecedent)
+            out[position] = log_prior(prior, work.trial, length + 1, work.unused[1])
+        return
+    # While no cardinality runs out, the order of the rules does not matter.
+    longer = prior.log_length[length + 1] - prior.log_length[length]
+    anywhere = base_prior + longer + prior.log_group[group] - prior.log_count[unused[group]]
+    for position in range(length + 1):
+        out[position] = anywhere
+
+
+@inlined
+def _log_total(log_terms: np.ndarray, count: int, hopeless: float) -> float:
+    """The log of the terms' sum, or -inf, which saves the work, if none exceeds `hopeless`."""
+    largest = -np.inf
+    for index in range(count):
+        largest = max(largest, log_terms[index])
+    if largest <= hopeless:
+        return -np.inf
+    total = 0.0
+    for index in range(count):
+        if log_terms[index] - largest > _NEGLIGIBLE:
+            total += math.exp(log_terms[index] - largest)
+    return largest + math.log(total)
+
+
+@inlined
+def _draw_position(log_terms: np.ndarray, count: int, log_total: float, stream: np.ndarray) -> int:
+    remaining, chosen = uniform(stream), 0
+    for index in range(count):
+        if remaining >= 0 and log_terms[index] - log_total > _NEGLIGIBLE:
+            remaining -= math.exp(log_terms[index] - log_total)
+            chosen = index
+    return chosen
