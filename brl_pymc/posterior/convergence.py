@@ -1,0 +1,272 @@
+"""Whether the chains have converged, and the figures behind that verdict."""
+
+import html
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from .agreement import inclusion_gap, prediction_gap
+from .draws import Posterior, as_posterior
+
+GELMAN_RUBIN_LIMIT = 1.05
+RHAT_LIMIT = 1.01
+ESS_WANTED = 400
+PREDICTION_GAP_LIMIT = 0.05
+# In nats, beyond one standard deviation of the log posterior.
+MODE_GAP_MARGIN = 5.0
+
+
+class Check(NamedTuple):
+    name: str
+    value: float
+    limit: str
+    passed: bool
+    failure: str
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """The verdict on a run, and its figures. Print it for a report.
+
+    Attributes
+    ----------
+    gelman_rubin : float
+        The paper's R-hat of the log posterior.
+    rhat, ess : float
+        Rank-normalised split R-hat and bulk effective sample size: the worse of the log
+        posterior's and the list length's.
+    prediction_gap : float
+        How far a chain's predicted probability strays from all chains', on all but 1% of the rows.
+    mode_gap : float
+        How far the best list that any chain has met, in warm-up too, lies above every draw of
+        some chain, in nats.
+    inclusion_gap : float
+        The widest range over chains of one antecedent's inclusion probability.
+    acceptance : dict
+        The share of proposals accepted, by move; "swap" is between neighbouring temperatures.
+    temperatures, lowest_swap_rate, round_trips
+        The longest ladder, the weakest link in any, and the replicas that went from temperature 1
+        to the hottest and back.
+    """
+
+    chains: int
+    draws: int
+    gelman_rubin: float
+    rhat: float
+    ess: float
+    prediction_gap: float
+    mode_gap: float
+    inclusion_gap: float
+    mean_log_posterior: float
+    sd_log_posterior: float
+    acceptance: dict[str, float]
+    temperatures: int
+    lowest_swap_rate: float
+    round_trips: int
+    proposals_per_draw: int
+
+    @property
+    def converged(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+    @property
+    def missed_a_mode(self) -> bool:
+        return not self.mode_gap <= MODE_GAP_MARGIN + self.sd_log_posterior
+
+    @property
+    def checks(self) -> list[Check]:
+        """Each test is written so that NaN fails it."""
+        disagree = "the chains disagree"
+        return [
+            Check(
+                "Chains", self.chains, "at least 2", self.chains >= 2, "one chain cannot be checked"
+            ),
+            Check(
+                "Gelman-Rubin R-hat",
+                self.gelman_rubin,
+                f"below {GELMAN_RUBIN_LIMIT}",
+                self.gelman_rubin < GELMAN_RUBIN_LIMIT,
+                disagree,
+            ),
+            Check(
+                "Rank-normalised R-hat",
+                self.rhat,
+                f"below {RHAT_LIMIT}",
+                self.rhat < RHAT_LIMIT,
+                disagree,
+            ),
+            Check(
+                "Bulk ESS",
+                self.ess,
+                f"at least {ESS_WANTED}",
+                self.ess >= ESS_WANTED,
+                "there are too few effective draws",
+            ),
+            Check(
+                "Prediction gap",
+                self.prediction_gap,
+                f"at most {PREDICTION_GAP_LIMIT}",
+                self.prediction_gap <= PREDICTION_GAP_LIMIT,
+                "the chains predict differently",
+            ),
+            Check(
+                "Gap to the best mode",
+                self.mode_gap,
+                f"at most {MODE_GAP_MARGIN + self.sd_log_posterior:.1f}",
+                not self.missed_a_mode,
+                "a chain is stuck below a far better list",
+            ),
+        ]
+
+    @property
+    def verdict(self) -> str:
+        if self.converged:
+            return (
+                f"Converged: {self.chains} chains agree "
+                f"(R-hat {self.rhat:.3f}, {self.ess:,.0f} effective draws)."
+            )
+        failures = [check.failure for check in self.checks if not check.passed]
+        reasons = failures[:1] if self.chains < 2 else dict.fromkeys(failures)
+        return f"NOT converged: {'; '.join(reasons)}."
+
+    @property
+    def advice(self) -> str:
+        """What to change; empty if the run converged."""
+        if self.converged:
+            return ""
+        if self.chains < 2:
+            return "Run at least two chains; four are better."
+        if self.temperatures == 1:
+            return (
+                "Use moves='auto', with warm-up: untempered moves rarely converge on real tables."
+            )
+        return (
+            f"Run longer (draws={max(self.draws, 1000)}, "
+            f"proposals_per_draw={4 * self.proposals_per_draw}), or make the posterior simpler: "
+            "a lower max_cardinality, a higher min_support, or fewer columns or rows."
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The checks: value, limit, and whether it passed."""
+        frame = pd.DataFrame(self.checks).set_index("name").rename_axis(None)
+        return frame[["value", "limit", "passed"]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, plain: dict[str, Any]) -> Self:
+        return cls(**plain)
+
+    @property
+    def notes(self) -> list[str]:
+        """The figures that describe the run without judging it, as sentences."""
+        rates = ", ".join(f"{move} {rate:.1%}" for move, rate in self.acceptance.items())
+        notes = [
+            f"{self.chains} x {self.draws:,} draws, {self.proposals_per_draw:,} proposals apart. "
+            f"Log posterior {self.mean_log_posterior:,.1f} (sd {self.sd_log_posterior:.1f}).",
+            f"Accepted: {rates}.",
+            f"Inclusion probabilities differ between chains by at most {self.inclusion_gap:.2f}.",
+        ]
+        if self.temperatures > 1:
+            notes.append(
+                f"Up to {self.temperatures} temperatures, lowest swap rate "
+                f"{self.lowest_swap_rate:.0%}, {self.round_trips:,} round trips."
+            )
+        return notes
+
+    def to_text_frame(self) -> pd.DataFrame:
+        """`to_frame`, with every cell as it is printed."""
+        frame = self.to_frame()
+        value = [f"{value:,.0f}" if value >= 100 else f"{value:.4g}" for value in frame["value"]]
+        return frame.assign(value=value, passed=np.where(frame["passed"], "yes", "NO"))
+
+    def __str__(self) -> str:
+        parts = [self.verdict, self.to_text_frame().to_string(), "\n".join(self.notes), self.advice]
+        return "\n\n".join(filter(None, parts))
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        lines = "<br>".join(map(html.escape, filter(None, [*self.notes, self.advice])))
+        table = self.to_text_frame().to_html(border=0)
+        return f"<p><strong>{html.escape(self.verdict)}</strong></p>{table}<p>{lines}</p>"
+
+
+def convergence_report(source: Any) -> Convergence:
+    """Judge a run.
+
+    Parameters
+    ----------
+    source : fitted BayesianRuleListClassifier, or the result of `pm.sample`
+    """
+    posterior = as_posterior(source)
+    stats = {
+        name: array.values for name, array in posterior.idata["sample_stats"].data_vars.items()
+    }
+    heights = posterior.log_posterior
+    traces = [heights, posterior.lengths.astype(float)]
+    moves = [str(name).removesuffix("_tried") for name in stats if str(name).endswith("_tried")]
+    tried = {move: int(stats[f"{move}_tried"].sum()) for move in moves}
+    return Convergence(
+        chains=heights.shape[0],
+        draws=heights.shape[1],
+        gelman_rubin=_rhat(heights, "identity"),
+        rhat=float(np.max([_rhat(trace, "rank") for trace in traces])),
+        ess=float(np.min([_ess(trace) for trace in traces])),
+        prediction_gap=_prediction_gap(posterior),
+        mode_gap=float(stats["best_log_posterior"].max() - heights.max(axis=1).min()),
+        inclusion_gap=inclusion_gap(posterior),
+        mean_log_posterior=float(heights.mean()),
+        sd_log_posterior=float(heights.std(axis=1).min()),
+        acceptance={m: float(stats[f"{m}_accepted"].sum() / n) for m, n in tried.items() if n},
+        temperatures=int(stats["temperatures"].max()),
+        lowest_swap_rate=float(stats["lowest_swap_rate"][:, -1].min()),
+        round_trips=int(stats["round_trips"][:, -1].sum()),
+        proposals_per_draw=int(stats["proposals"].max()),
+    )
+
+
+def without_rows(idata: xr.DataTree) -> xr.DataTree:
+    """The draws and the pool, less the training rows and whatever has a value for each."""
+    constants = idata["constant_data"].to_dataset().drop_dims(["row", "byte"], errors="ignore")
+    stats = idata["sample_stats"].to_dataset()
+    groups = {
+        "posterior": idata["posterior"].to_dataset(),
+        "sample_stats": stats.assign_attrs(prediction_gap=_prediction_gap(as_posterior(idata))),
+        "constant_data": constants,
+    }
+    return xr.DataTree.from_dict(groups)
+
+
+def _prediction_gap(posterior: Posterior) -> float:
+    if posterior.has_rows:
+        return prediction_gap(posterior)
+    return float(posterior.idata["sample_stats"].attrs["prediction_gap"])
+
+
+def _is_constant(trace: np.ndarray) -> bool:
+    """Equal lists in another order can differ in the last digits of their log posterior."""
+    return bool(np.ptp(trace) <= 1e-9 * np.abs(trace).max())
+
+
+def _rhat(trace: np.ndarray, method: str) -> float:
+    from arviz_stats.base import array_stats  # slow to import, and predicting does without
+
+    if trace.shape[0] < 2 or trace.shape[1] < 4:
+        return np.nan
+    if _is_constant(trace):
+        return 1.0
+    with np.errstate(all="ignore"):
+        rhat = float(array_stats.rhat(trace, method=method))
+        # Folded about its median, a trace of two values can be constant, which gives NaN.
+        return float(array_stats.rhat(trace, method="z_scale")) if np.isnan(rhat) else rhat
+
+
+def _ess(trace: np.ndarray) -> float:
+    from arviz_stats.base import array_stats
+
+    return float(trace.size if _is_constant(trace) else array_stats.ess(trace, method="bulk"))

@@ -1,0 +1,109 @@
+"""The result of `pm.sample` on a rule-list model, read as plain arrays."""
+
+import json
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+
+from ..rules.antecedents import Antecedents
+
+
+class Training(NamedTuple):
+    bits: np.ndarray  # (antecedent, word)
+    labels: np.ndarray  # class codes
+    weights: np.ndarray
+
+
+class Posterior:
+    """Draws of a rule list, with the pool and the rows that they refer to.
+
+    Attributes
+    ----------
+    lists : ndarray (chain, draw, slot)
+        Pool indices in list order, padded with -1.
+    lengths, log_posterior : ndarray (chain, draw)
+    theta : ndarray (chain, draw, slot + 1, class)
+        Row j belongs to the rule at position j, and the last row to the default rule.
+    """
+
+    def __init__(self, idata: xr.DataTree) -> None:
+        self.idata = idata
+        self.lists: np.ndarray = idata["posterior"]["antecedents"].values
+        self.theta: np.ndarray = idata["posterior"]["theta"].values
+        self.classes: np.ndarray = idata["posterior"]["label"].values
+        self.log_posterior: np.ndarray = idata["sample_stats"]["log_posterior"].values
+        self.lengths: np.ndarray = (self.lists >= 0).sum(axis=-1)
+
+    @cached_property
+    def antecedents(self) -> Antecedents:
+        return Antecedents.from_dict(self._description["antecedents"])
+
+    @property
+    def target(self) -> str:
+        return self._description["target"]
+
+    @property
+    def expected_length(self) -> float:
+        return float(self._parameter("expected_length"))
+
+    @property
+    def expected_cardinality(self) -> float:
+        return float(self._parameter("expected_cardinality"))
+
+    @property
+    def alpha(self) -> np.ndarray:
+        return np.full(len(self.classes), self._parameter("alpha"))
+
+    @property
+    def has_rows(self) -> bool:
+        return "observed_data" in self.idata.children
+
+    @cached_property
+    def training(self) -> Training:
+        if not self.has_rows:
+            raise ValueError(
+                "This needs the training rows, and the model was saved without them; fit it again."
+            )
+        constants = self.idata["constant_data"]
+        bits = np.ascontiguousarray(constants["matches"].values).view(np.uint64)
+        labels = self.idata["observed_data"]["y"].values.astype(np.int64)
+        return Training(bits, labels, constants["weights"].values)
+
+    @cached_property
+    def _description(self) -> dict[str, Any]:
+        return json.loads(self.idata["constant_data"]["description"].values.tobytes())
+
+    def _parameter(self, name: str) -> np.ndarray:
+        """A prior parameter, or its posterior mean if it is random."""
+        if name in self.idata["posterior"]:
+            return self.idata["posterior"][name].values.mean(axis=(0, 1))
+        return self.idata["constant_data"][name].values.squeeze()
+
+
+def as_posterior(source: Any) -> Posterior:
+    """Read a fitted `BayesianRuleListClassifier`, or the result of `pm.sample`."""
+    if isinstance(source, Posterior):
+        return source
+    idata = source if isinstance(source, xr.DataTree) else getattr(source, "idata_", None)
+    if (
+        idata is None
+        or "posterior" not in idata.children
+        or "antecedents" not in idata["posterior"]
+    ):
+        raise ValueError(
+            "Expected a fitted BayesianRuleListClassifier, or the result of pm.sample on a model "
+            f"from build_model; this {type(source).__name__} holds no draws of a rule list."
+        )
+    return Posterior(idata)
+
+
+def describe_model(antecedents: Antecedents, target: str) -> np.ndarray:
+    """The pool and the target's name as bytes of JSON, the one form that PyMC data can carry."""
+    text = json.dumps({"antecedents": antecedents.to_dict(), "target": target})
+    return np.frombuffer(text.encode(), np.uint8)
+
+
+def pool_of(description: np.ndarray) -> Antecedents:
+    return Antecedents.from_dict(json.loads(description.tobytes())["antecedents"])
