@@ -13,9 +13,10 @@ from ..data.columns import Column
 from ..data.labels import Labels
 from ..data.table import Table, as_grid, column_names, encode_table, training_data
 from ..posterior.decisions import read_payoffs
+from .portable import Portable
 
 
-class TableClassifier(ClassifierMixin, BaseEstimator):
+class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier on raw tables.
 
     Attributes

@@ -1,0 +1,149 @@
+"""The commands that learn from a table: fit, compare and demo."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument
+
+import brl_pymc
+
+from .options import (
+    Costs,
+    Data,
+    Utilities,
+    check_outputs,
+    file_options,
+    option,
+    payoff_tables,
+    with_options,
+)
+from .settings import ESTIMATORS, make_classifier, model_settings
+from .terminal import show, tell, tell_reading
+
+Target = Annotated[str, option("The column to predict.", "COLUMN")]
+Exclude = Annotated[list[str] | None, option("A column to leave out. Repeatable.", "COLUMN")]
+Weight = Annotated[str | None, option("How many rows each row stands for.", "COLUMN")]
+Seed = Annotated[int, option("The same seed gives the same result.", "N")]
+Jobs = Annotated[int | None, option("How many cores to use.", "N")]
+Report = Annotated[Path | None, option("Write a report as one HTML page.", "PAGE")]
+Out = Annotated[Path | None, option("Save the model to this file.", "MODEL")]
+
+
+@with_options("file", file_options)
+@with_options("settings", model_settings)
+def fit(
+    data: Data,
+    target: Target,
+    file: Any,
+    settings: dict[str, Any],
+    model: Annotated[
+        Literal["rule-list", "naive-bayes", "tan", "markov-blanket"], option("The classifier.")
+    ] = "rule-list",
+    out: Out = None,
+    report: Report = None,
+    exclude: Exclude = None,
+    weight: Weight = None,
+    utilities: Utilities = None,
+    costs: Costs = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Fit a classifier to a table and print it."""
+    from ..data.labels import learn_labels
+    from ..posterior.decisions import read_payoffs
+
+    check_outputs([out, report], [data, utilities, costs])
+    classifier = make_classifier(model, settings, seed, jobs)
+    X, y, weights = _read_training(data, file, target, exclude or [], weight)
+    if payoffs := payoff_tables(utilities, costs):
+        if model != "rule-list":
+            raise ValueError("A network has no rules to give actions to; pass them to brl predict.")
+        read_payoffs(learn_labels(y).classes, **payoffs)  # fail before the fit, not after it
+    classifier.fit(X, y, sample_weight=weights)
+    _deliver(classifier, payoffs, (X, y), out, report)
+
+
+@with_options("file", file_options)
+def compare(
+    data: Data,
+    target: Target,
+    file: Any,
+    model: Annotated[
+        list[str] | None,
+        option(f"Only this one of {', '.join(ESTIMATORS)}, decision-tree. Repeatable.", "NAME"),
+    ] = None,
+    folds: Annotated[int, option("How many folds.", "N")] = 5,
+    exclude: Exclude = None,
+    weight: Weight = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Cross-validate the four classifiers beside a decision tree."""
+    check_outputs([], [data])
+    X, y, weights = _read_training(data, file, target, exclude or [], weight)
+    scores = brl_pymc.compare(
+        X,
+        y,
+        sample_weight=weights,
+        models=model or None,
+        folds=folds,
+        random_state=seed,
+        n_jobs=jobs,
+        progress=lambda name: tell(f"Scored a fold of {name}."),
+    )
+    show(scores.round(3).to_string())
+
+
+def demo(
+    name: Annotated[Literal["titanic", "tictactoe"], Argument(help="The data.")] = "titanic",
+    out: Out = None,
+    report: Report = None,
+    seed: Seed = 0,
+) -> None:
+    """Fit a rule list to built-in data."""
+    check_outputs([out, report], [])
+    X, y = getattr(brl_pymc, f"load_{name}")()
+    tell(f"Predicting {y.name} from {', '.join(X.columns)} in {len(X):,} rows of {name}.")
+    _deliver(make_classifier("rule-list", {}, seed, None).fit(X, y), {}, (X, y), out, report)
+
+
+def _read_training(
+    data: str, file: Any, target: str, exclude: list[str], weight: str | None
+) -> tuple[Any, Any, Any]:
+    from ..data.files.reading import read_file
+
+    apart = [target, weight] if weight else [target]
+    if target == weight or set(apart) & set(exclude):
+        raise ValueError("--target, --weight and --exclude must name different columns.")
+    reading = read_file(data, file, apart, exclude)
+    tell_reading("standard input" if data == "-" else data, reading)
+    frame = reading.frame
+    return frame.drop(columns=apart), frame[target], frame[weight] if weight else None
+
+
+def _deliver(
+    classifier: Any, payoffs: dict[str, Any], rows: Any, out: Path | None, report: Path | None
+) -> None:
+    """Save first, so that a closed pipe or a failing report cannot lose the fit."""
+    if out:
+        classifier.save(out)
+        tell(f"Saved the model to {out}.")
+    try:
+        show("\n\n".join(_summary(classifier, payoffs)))
+    finally:
+        if report:
+            classifier.report(report)
+            tell(f"Wrote the report to {report}.")
+
+
+def _summary(classifier: Any, payoffs: dict[str, Any]) -> list[str]:
+    if hasattr(classifier, "network_"):
+        importance = classifier.importance().round(3)
+        return [str(classifier.network_), *([importance.to_string()] if len(importance) else [])]
+    parts = [str(classifier.rule_list_)]
+    if payoffs:
+        parts.append(classifier.rule_actions(**payoffs).round(3).to_string())
+    convergence = classifier.convergence_
+    if convergence.converged:
+        return [*parts, convergence.verdict]
+    return ["*** NOT CONVERGED: do not rely on this list. ***", *parts, str(convergence)]

@@ -1,0 +1,49 @@
+"""From options to a classifier."""
+
+from typing import Annotated, Any
+
+import brl_pymc
+
+from .options import lists_by_column, option
+
+ESTIMATORS = {
+    "rule-list": "BayesianRuleListClassifier",
+    "naive-bayes": "NaiveBayesClassifier",
+    "tan": "TANClassifier",
+    "markov-blanket": "MarkovBlanketClassifier",
+}
+_RULE_LIST_NAMES = {"bins": "n_bins", "cuts": "cut_points", "antecedent": "extra_antecedents"}
+
+
+def model_settings(
+    max_rules: Annotated[int | None, option("The most rules to print.", "N")] = None,
+    cuts: Annotated[
+        list[str] | None, option("Your own cut points: age=18,65. Repeatable.", "COLUMN=CUTS")
+    ] = None,
+    antecedent: Annotated[
+        list[str] | None, option("A candidate rule: 'age > 75 and sex = male'. Repeatable.", "TEXT")
+    ] = None,
+    bins: Annotated[int | None, option("Into how many parts numbers are cut.", "N")] = None,
+    min_support: Annotated[
+        float | None, option("The least share of some class that a rule must match.", "SHARE")
+    ] = None,
+    max_cardinality: Annotated[int | None, option("The most conditions in a rule.", "N")] = None,
+    expected_length: Annotated[float | None, option("The prior's number of rules.", "N")] = None,
+    chains: Annotated[int | None, option("How many chains.", "N")] = None,
+    draws: Annotated[int | None, option("Draws a chain; by default, until converged.", "N")] = None,
+    proposals_per_draw: Annotated[int | None, option("Proposals between draws.", "N")] = None,
+) -> dict[str, Any]:
+    """The settings that the user gave, by the names of their options."""
+    given = {**locals(), "cuts": lists_by_column("--cuts", cuts)}
+    return {name: value for name, value in given.items() if value not in (None, [], {})}
+
+
+def make_classifier(model: str, settings: dict[str, Any], seed: int, jobs: int | None) -> Any:
+    """An unfitted classifier. A setting that it does not have is refused, not ignored."""
+    classifier = getattr(brl_pymc, ESTIMATORS[model])()
+    if model == "rule-list":
+        settings = {_RULE_LIST_NAMES.get(name, name): value for name, value in settings.items()}
+        return classifier.set_params(**settings, random_state=seed, n_jobs=jobs, progressbar=True)
+    if foreign := [name for name in settings if name not in classifier.get_params()]:
+        raise ValueError(f"--{foreign[0].replace('_', '-')} is for rule lists, not for {model}.")
+    return classifier.set_params(**settings)

@@ -1,0 +1,143 @@
+"""Saving, loading and exporting, for all four classifiers."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+import brl_pymc
+
+from ..networks.network import Network
+from ..output.export import description, python, sql, tables
+from ..rules.rule_list import RuleList
+from .settings import setting_from_json, setting_to_json
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_SAVED_CLASSES = (
+    "BayesianRuleListClassifier",
+    "NaiveBayesClassifier",
+    "TANClassifier",
+    "MarkovBlanketClassifier",
+)
+_NETWORK_DRAWS = 100  # in each chain
+_NETWORK_VALUES = 100_000  # in each chain; large tables get fewer draws
+
+
+class Portable:
+    """Methods that take a fitted classifier out of Python.
+
+    A subclass has ``rule_list_`` and ``idata_``, or ``network_``. It gives its fitted state in
+    JSON types from ``_fitted_state()``, and takes it back in ``_restore(state, idata)``.
+    """
+
+    classes_: np.ndarray
+    target_: str
+    n_features_in_: int
+    _input_names: list[str]
+
+    def save(self: Any, path: str | os.PathLike[str], *, include_rows: bool = False) -> None:
+        """Write the model, its settings and its posterior to one netCDF file; see `load`.
+
+        Parameters
+        ----------
+        path : str or path
+            An existing file is replaced only once the new one is complete.
+        include_rows : bool
+            For a rule list, also keep each training row's label and the antecedents that it
+            matches, which predictive checks and LOO need.
+        """
+        from ..output.model_file import write_model  # xarray is slow to import
+
+        draws = self._saved_draws(include_rows)
+        model = {
+            "estimator": next(c.__name__ for c in type(self).mro() if c.__name__ in _SAVED_CLASSES),
+            "settings": {name: setting_to_json(v) for name, v in self.get_params().items()},
+            "target": self.target_,
+            "classes": self.classes_.tolist(),
+            "class_dtype": str(self.classes_.dtype),
+            "inputs": self._input_names,
+            "named_inputs": hasattr(self, "feature_names_in_"),
+            "state": self._fitted_state(),
+        }
+        write_model(path, model, draws)
+
+    def to_sql(self, table: str | Sequence[str], *, dialect: str = "standard") -> str:
+        """One SELECT that adds the prediction, and last the class probabilities, to a table.
+
+        Parameters
+        ----------
+        table : str or sequence of str
+            Such as "patients" or "ward.patients"; give a name with a dot in it as a list.
+        dialect : {"standard", "sqlite", "duckdb", "postgresql"}
+            The standard query runs on all three engines. With "sqlite" it also reads dates
+            in any of SQLite's formats, and empty text as a missing number.
+        """
+        return sql.to_sql(self._predictor(), self.classes_.tolist(), table, dialect)
+
+    def to_python(self) -> str:
+        """Source of ``predict_proba(row)`` and ``predict(row)``, on the standard library alone."""
+        return python.to_python(self._predictor(), self.classes_.tolist())
+
+    def to_json(self) -> str:
+        """The rules, or the nodes and their tables, for another program to read."""
+        return description.to_json(self._predictor(), self.target_, self.classes_.tolist())
+
+    def to_markdown(self) -> str:
+        """The printed list, or a network's probabilities, as a Markdown table."""
+        return tables.to_markdown(self._fitted_model())
+
+    def to_latex(self) -> str:
+        """The printed list, or a network's probabilities, as a LaTeX tabular."""
+        return tables.to_latex(self._fitted_model())
+
+    def _fitted_model(self: Any) -> RuleList | Network:
+        check_is_fitted(self)
+        return self.network_ if hasattr(self, "network_") else self.rule_list_
+
+    def _predictor(self) -> RuleList | Network:
+        if getattr(self, "predict_with", "list") != "list":
+            raise ValueError(
+                "An export holds the printed list, so it would not predict as this model does; "
+                "set predict_with='list' first."
+            )
+        return self._fitted_model()
+
+    def _saved_draws(self: Any, include_rows: bool) -> "xr.DataTree":
+        model = self._fitted_model()
+        if isinstance(model, RuleList):
+            from ..posterior.convergence import without_rows
+
+            return self.idata_ if include_rows else without_rows(self.idata_)
+        if include_rows:
+            raise ValueError("A network keeps only counts, so it has no rows to include.")
+        n_cells = sum(counts.size for counts in model.counts)
+        draws = min(_NETWORK_DRAWS, 1 + _NETWORK_VALUES // n_cells)
+        return self.sample_posterior(draws=draws, random_state=0)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a classifier that ``save`` wrote. Nothing in the file is run, and PyMC is not imported.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is not a saved model, or comes from a newer release.
+    """
+    from ..output.model_file import read_model  # xarray is slow to import
+
+    model, draws = read_model(path)
+    if model["estimator"] not in _SAVED_CLASSES:
+        raise ValueError(f"{path} holds a {model['estimator']}, which this release does not have.")
+    settings = {name: setting_from_json(value) for name, value in model["settings"].items()}
+    classifier = getattr(brl_pymc, model["estimator"])(**settings)
+    classifier.target_ = model["target"]
+    classifier.classes_ = np.array(model["classes"], dtype=model["class_dtype"])
+    classifier._input_names, classifier.n_features_in_ = model["inputs"], len(model["inputs"])
+    if model["named_inputs"]:
+        classifier.feature_names_in_ = np.array(model["inputs"], dtype=object)
+    classifier._restore(model["state"], draws)
+    return classifier

@@ -1,0 +1,1 @@
+"""A fitted model as SQL, Python, JSON, Markdown or LaTeX."""

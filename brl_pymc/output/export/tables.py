@@ -1,0 +1,69 @@
+"""A model as a Markdown or LaTeX table."""
+
+import re
+
+import numpy as np
+
+from ...networks.network import Network
+from ...rules.rule_list import RuleList
+
+_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<=": r"$\leq$",
+    "!=": r"$\neq$",
+    "<": "$<$",
+    ">": "$>$",
+    "[": "{[}",
+    "*": "{*}",
+}
+_LATEX_SPECIAL = re.compile("|".join(map(re.escape, _LATEX)))
+# An underscore inside a word, and a comparison between spaces, mean nothing in Markdown.
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]|~$&]|<(?!=? )|(?<![^\W_])_|_(?![^\W_])")
+
+
+def to_markdown(model: RuleList | Network) -> str:
+    """A pipe table."""
+    header, *body = [[_markdown(cell) for cell in row] for row in _rows(model)]
+    rule = [":--", *["--:"] * (len(header) - 1)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
+
+
+def to_latex(model: RuleList | Network) -> str:
+    """A tabular that needs no package."""
+    rows = _rows(model)
+    header, *body = [" & ".join(map(_latex, row)) + r" \\" for row in rows]
+    begin = rf"\begin{{tabular}}{{p{{0.45\linewidth}}{'r' * (len(rows[0]) - 1)}}}"
+    return "\n".join([begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+
+
+def _rows(model: RuleList | Network) -> list[list[str]]:
+    """The header and the body, each cell on one line."""
+    if isinstance(model, Network):
+        rows = [["event", "rows", "probability"], *_network_rows(model)]
+    else:
+        frame = model.to_text_frame()
+        rows = [frame.columns.tolist(), *frame.to_numpy().tolist()]
+    return [[" ".join(cell.split()) for cell in row] for row in rows]
+
+
+def _network_rows(model: Network) -> list[list[str]]:
+    rows = []
+    for node, parents in enumerate(model.parents):
+        family = [model.variables[member] for member in (*parents, node)]
+        for cell, probability in np.ndenumerate(model.probabilities[node]):
+            *given, event = (f"{v.name}: {v.states[s]}" for v, s in zip(family, cell, strict=True))
+            event += f", given {' and '.join(given)}" if given else ""
+            rows.append([event, f"{model.counts[node][cell]:,.0f}", f"{probability:.1%}"])
+    return rows
+
+
+def _markdown(text: str) -> str:
+    entities = {"<": "&lt;", "&": "&amp;", "~": "&#126;", "$": "&#36;"}
+    return _MARKDOWN_SPECIAL.sub(lambda found: entities.get(found[0], f"\\{found[0]}"), text)
+
+
+def _latex(text: str) -> str:
+    return _LATEX_SPECIAL.sub(lambda found: _LATEX[found[0]], text)

@@ -1,0 +1,76 @@
+"""The saved model: one netCDF file of JSON and posterior draws, with a checksum."""
+
+import hashlib
+import io
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .. import __version__
+from .atomic import atomic_write
+
+FORMAT_VERSION = 1
+
+_HDF5 = b"\x89HDF\r\n\x1a\n"
+# HDF5 ignores what follows its own end, and can misread or hang on damage that it does not see.
+_SEAL = b"brl-pymc sha256:"
+_DIGEST_BYTES = hashlib.sha256().digest_size
+
+
+def write_model(path: str | os.PathLike[str], model: dict[str, Any], draws: xr.DataTree) -> None:
+    """Write a model, given in JSON types, beside the groups of its posterior."""
+    groups = {node.path: node.to_dataset(inherit=False).drop_encoding() for node in draws.subtree}
+    text = np.frombuffer(json.dumps(model).encode(), np.uint8)
+    groups["/brl_model"] = xr.Dataset({"json": ("byte", text)})
+    tree = xr.DataTree.from_dict(groups)
+    tree.attrs = {**tree.attrs, "format_version": FORMAT_VERSION, "brl_pymc_version": __version__}
+    compressed = {
+        group: {name: {"zlib": True, "complevel": 1} for name in _numeric_arrays(dataset)}
+        for group, dataset in groups.items()
+    }
+    content = tree.to_netcdf(engine="h5netcdf", encoding=compressed)
+    with atomic_write(path) as file:
+        file.write(content)
+        file.write(_SEAL + hashlib.sha256(content).digest())
+
+
+def read_model(path: str | os.PathLike[str]) -> tuple[dict[str, Any], xr.DataTree]:
+    """What ``write_model`` wrote. A damaged, foreign or newer file raises a ValueError."""
+    content = _checked_content(Path(path))
+    try:
+        with xr.open_datatree(io.BytesIO(content), engine="h5netcdf") as tree:
+            _check_version(path, tree)
+            tree.load()
+    except OSError:
+        raise ValueError(f"{path} is damaged: it is cut short or cannot be read.") from None
+    model = json.loads(tree["brl_model/json"].to_numpy().tobytes())
+    return model, tree.drop_nodes("brl_model")
+
+
+def _numeric_arrays(dataset: xr.Dataset) -> list[Any]:
+    return [n for n, v in dataset.data_vars.items() if v.dtype.kind in "biuf" and v.size > 1]
+
+
+def _checked_content(path: Path) -> bytes:
+    with path.open("rb") as file:
+        if file.read(len(_HDF5)) != _HDF5:
+            raise ValueError(f"{path} is not a model saved by brl-pymc.")
+        content = _HDF5 + file.read()
+    sealed, digest = content[:-_DIGEST_BYTES], content[-_DIGEST_BYTES:]
+    if sealed.endswith(_SEAL) and hashlib.sha256(sealed[: -len(_SEAL)]).digest() != digest:
+        raise ValueError(f"{path} is damaged: it has changed since it was saved.")
+    return content
+
+
+def _check_version(path: str | os.PathLike[str], tree: xr.DataTree) -> None:
+    if "brl_pymc_version" not in tree.attrs:
+        raise ValueError(f"{path} is a netCDF file, but not a model saved by brl-pymc.")
+    if tree.attrs["format_version"] > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has the newer format {tree.attrs['format_version']}, and brl-pymc "
+            f"{__version__} reads up to format {FORMAT_VERSION}; upgrade brl-pymc."
+        )

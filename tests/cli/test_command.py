@@ -1,0 +1,186 @@
+import io
+import os
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from brl_pymc import load, load_titanic, read_table
+from brl_pymc.cli import main
+from brl_pymc.data.files import decoding
+from tests.awkward import MODELS, NAME, awkward_rows, fitted
+
+BRL = [sys.executable, "-m", "brl_pymc"]
+FIT = "fit people.csv --target survived"
+
+
+@pytest.fixture
+def brl(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = load_titanic()
+    X.join(y).to_csv("people.csv", index=False)
+
+    def run(line, *more, status=0):
+        with pytest.raises(SystemExit) as done:
+            main([*line.split(), *more])
+        printed = capsys.readouterr()
+        assert done.value.code == status, printed.err
+        return printed
+
+    return run
+
+
+def frame(text):
+    return pd.read_csv(io.StringIO(text), keep_default_na=False)
+
+
+def test_fit_prints_the_list_and_how_it_read_the_file(brl):
+    printed = brl(f"{FIT} --max-rules 2 --exclude age --jobs 1 --out m.nc --report r.html")
+    saved = load("m.nc")
+    assert printed.out == f"{saved.rule_list_}\n\n{saved.convergence_.verdict}\n"
+    assert (len(saved.rule_list_), saved.convergence_.converged) == (2, True)
+    assert saved.feature_names_in_.tolist() == ["class", "sex"]
+    assert "sex       category  'female', 'male'" in printed.err
+    assert os.path.getsize("r.html") > 10_000
+
+
+def test_demo(brl):
+    assert "sex = " in brl("demo").out
+
+
+def test_an_unconverged_fit_is_unmistakable_now_and_later(brl):
+    printed = brl(f"{FIT} --draws 5 --jobs 1 --out m.nc")
+    assert printed.out.startswith("*** NOT CONVERGED")
+    assert "NOT converged" in brl("predict m.nc people.csv").err
+
+
+def test_cuts_weights_and_costs(brl, tmp_path):
+    (tmp_path / "t.csv").write_text("age;n;ill\n20;50;no\n40;50;no\n60;50;yes\n80;50;yes\n")
+    (tmp_path / "c.csv").write_text("action,no,yes\ntreat,1,0\nwait,0,5\n")
+    out = brl("fit t.csv --target ill --weight n --cuts age=47.5 --costs c.csv --out m.nc").out
+    assert "47.5" in out
+    assert "treat" in out
+    assert load("m.nc").rule_list_.counts.sum() == 200
+    actions = frame(brl("predict m.nc t.csv --costs c.csv").out)["action"]
+    assert actions.tolist() == ["wait", "wait", "treat", "treat"]
+
+
+@pytest.mark.parametrize("model", ["naive-bayes", "tan", "markov-blanket"])
+def test_networks(brl, model):
+    assert "P(survived" in brl(f"{FIT} --model {model} --out m.nc").out
+    assert model.replace("-", "") in type(load("m.nc")).__name__.lower()
+
+
+def test_compare(brl):
+    lines = brl("compare people.csv --target survived --model tan --model decision-tree").out
+    assert [line.split()[0] for line in lines.splitlines()[-2:]] == ["tan", "decision-tree"]
+
+
+@pytest.mark.parametrize("kind", [*list(MODELS)[:3], "blanket"])
+@pytest.mark.parametrize("form", ["csv", "parquet", "excel"])
+def test_predict_equals_the_model(brl, kind, form, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 2_000)
+    classifier, X = fitted(kind), awkward_rows()[:100]
+    classifier.save("m.nc")
+    name = "rows.xlsx" if form == "excel" else "rows"
+    getattr(X, f"to_{form}")(name, index=False)
+    printed = brl(f"predict m.nc {name} --keep patient" + " --intervals" * (form == "csv"))
+    result = frame(printed.out)
+    assert result["patient"].tolist() == X["patient"].fillna("").tolist()
+    assert result["prediction"].tolist() == [p.replace("-", "'-") for p in classifier.predict(X)]
+    assert_allclose(result.filter(like="P("), classifier.predict_proba(X))
+    assert f"{NAME!r} has a value that was rare or absent in training" in printed.err
+    if form == "csv":
+        assert_allclose(result.filter(like="upper("), classifier.predict_interval(X)[..., 1])
+    if kind == "list":
+        assert_array_equal(result["rule"], classifier.decision_rule(X))
+
+
+def test_predict_by_the_posterior(brl):
+    fitted("list").save("m.nc")
+    awkward_rows().to_parquet("rows")
+    brl("predict m.nc rows --posterior --out scores.csv")
+    expected = load("m.nc").set_params(predict_with="posterior").predict_proba(awkward_rows())
+    assert_allclose(read_table("scores.csv").filter(like="P("), expected)
+
+
+def test_text_never_becomes_a_formula(brl):
+    brl(f"{FIT} --model tan --out m.nc")
+    notes = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t1", "-1.5", "-", "a;=b", 'say "hi"']
+    load_titanic()[0][:10].assign(**{"=note": notes}).to_parquet("rows")
+    result = frame(brl("predict m.nc rows --keep =note").out)
+    assert result["'=note"].tolist() == [f"'{note}" for note in notes[:6]] + notes[6:]
+
+
+@pytest.mark.parametrize("form", ["python", "json", "markdown", "latex", "bif"])
+def test_export(brl, form):
+    classifier = fitted("tan")
+    classifier.save("m.nc")
+    assert brl(f"export m.nc --format {form}").out == getattr(classifier, f"to_{form}")()
+
+
+def test_export_sql(brl):
+    fitted("list").save("m.nc")
+    expected = fitted("list").to_sql("a.b", dialect="sqlite")
+    assert brl("export m.nc --table a.b --dialect sqlite").out == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "cause"),
+    [
+        ("fit people.csv", 2, "--target"),
+        ("fit absent.csv --target y", 1, "absent.csv: No such file"),
+        ("fit people.csv --target Survivd", 1, "did you mean 'survived'"),
+        (f"{FIT} --out people.csv", 1, "overwrite"),
+        (f"{FIT} --out link.csv", 1, "overwrite"),
+        (f"{FIT} --out a --report ./a", 1, "overwrite"),
+        (f"{FIT} --out absent/m.nc", 1, "folder does not exist"),
+        (f"{FIT} --model tan --max-rules 3", 1, "--max-rules is for rule lists"),
+        (f"{FIT} --type age=colour", 1, "number, date, category"),
+        ("predict people.csv people.csv", 1, "not a model"),
+        ("predict m.nc people.csv", 1, "no column"),
+        ("predict m.nc people.csv --out people.csv", 1, "overwrite"),
+        ("export m.nc --out m.nc", 1, "overwrite"),
+    ],
+)
+def test_bad_input_is_one_line(brl, line, status, cause):
+    os.link("people.csv", "link.csv")
+    fitted("naive").save("m.nc")
+    printed = brl(line, status=status)
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert cause in printed.err
+
+
+@pytest.fixture
+def predicting(tmp_path):
+    """``brl predict`` on standard input, with its first line written and more to come."""
+    fitted("naive").save(tmp_path / "m.nc")
+    pd.concat([awkward_rows()] * 30).to_csv(tmp_path / "rows.csv", index=False)
+    command = [*BRL, "predict", tmp_path / "m.nc", "-"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with (
+        open(tmp_path / "rows.csv") as rows,
+        subprocess.Popen(command, stdin=rows, **pipes) as process,
+    ):
+        assert process.stdout.readline().startswith(b"prediction,")
+        yield process
+
+
+def test_a_closed_pipe_ends_quietly(predicting):
+    predicting.stdout.close()
+    assert (predicting.stderr.read(), predicting.wait()) == (b"", 0)
+
+
+def test_ctrl_c_is_clean(predicting):
+    predicting.send_signal(signal.SIGINT)
+    assert (predicting.communicate()[1], predicting.wait()) == (b"Interrupted.\n", 130)
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "brl_pymc", "fit", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--target" in done.stdout
+    assert "numpy" not in done.stderr
