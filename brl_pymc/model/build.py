@@ -10,7 +10,7 @@ from pytensor.graph.basic import Variable
 
 from ..data.labels import Labels, learn_labels
 from ..data.limits import check_pool_size
-from ..posterior.draws import describe_model, pool_of
+from ..posterior.draws import Posterior, Training, describe_model, pool_of
 from ..rules.antecedents import Antecedents
 from . import distributions
 from . import step as step  # importing it lets a bare pm.sample() find RuleListStep
@@ -55,7 +55,8 @@ def build_model(
     """
     labels = learn_labels(y, sample_weight)
     check_pool_size(len(antecedents), len(labels))
-    bits, n_rows = antecedents.bits_and_length(X)
+    stored = isinstance(X, Training)
+    bits, n_rows = (X.bits, len(X.labels)) if stored else antecedents.bits_and_length(X)
     if n_rows != len(labels):
         raise ValueError(f"X has {n_rows:,} rows, but y has {len(labels):,}.")
     if (labels.weights % 1).any():
@@ -73,7 +74,7 @@ def build_model(
     model = pm.Model.get_context(error_if_none=False) or pm.Model()
     with model:
         model.add_coord("antecedent", antecedents.names)
-        model.add_coord("label", labels.classes)
+        model.add_coord("outcome", labels.classes)
         model.add_coord("slot", range(slots))
         model.add_coord("rule", [*map(str, range(slots)), "default"])
         model.add_coord("row", length=n_rows)
@@ -87,10 +88,10 @@ def build_model(
         ones = np.ones(len(labels.classes))
         # Were unused slots to follow a random alpha, their many rows would all but freeze it.
         is_random = isinstance(alpha, Variable)
-        alpha = _recorded("alpha", alpha, "label")
+        alpha = _recorded("alpha", alpha, "outcome")
         alpha = alpha * ones if is_random else alpha
         theta = distributions.consequents(rules, alpha, ones if is_random else alpha)
-        model.register_rv(theta, "theta", dims=("rule", "label"), default_transform=None)
+        model.register_rv(theta, "theta", dims=("rule", "outcome"), default_transform=None)
         observed = distributions.labels(rules, theta, matches, weights)
         model.register_rv(observed, "y", observed=labels.codes, dims=("row",))
 
@@ -98,6 +99,25 @@ def build_model(
         sizes = pt.as_tensor(np.append(antecedents.cardinalities, 0))
         pm.Deterministic("cardinalities", sizes[rules], dims="slot")
     return model
+
+
+def rebuild_model(posterior: Posterior) -> pm.Model:
+    """The model behind these draws; a random prior parameter is fixed at its posterior mean."""
+    with pm.Model(model=None):
+        return build_model(**model_arguments(posterior), slots=posterior.lists.shape[-1])
+
+
+def model_arguments(posterior: Posterior) -> dict[str, Any]:
+    """What `build_model` needs to state this posterior's problem again."""
+    training = posterior.training
+    return {
+        "antecedents": posterior.antecedents,
+        "X": training,
+        "y": Labels(posterior.target, posterior.classes, training.labels, training.weights),
+        "expected_length": posterior.expected_length,
+        "expected_cardinality": posterior.expected_cardinality,
+        "alpha": posterior.alpha,
+    }
 
 
 def set_rows(X: Any, model: pm.Model | None = None) -> None:

@@ -32,7 +32,7 @@ class Posterior:
         self.idata = idata
         self.lists: np.ndarray = idata["posterior"]["antecedents"].values
         self.theta: np.ndarray = idata["posterior"]["theta"].values
-        self.classes: np.ndarray = idata["posterior"]["label"].values
+        self.classes: np.ndarray = idata["posterior"]["outcome"].values
         self.log_posterior: np.ndarray = idata["sample_stats"]["log_posterior"].values
         self.lengths: np.ndarray = (self.lists >= 0).sum(axis=-1)
 
