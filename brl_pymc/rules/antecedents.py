@@ -72,7 +72,7 @@ class Antecedents:
             for name, column in zip(names, cells.T, strict=True):
                 if not pd.Series(column).dropna().isin([0, 1, False, True]).all():
                     raise ValueError(f"Column {name!r} is not boolean, so it is no antecedent.")
-        return cls(((Flag(Column(name, "number", ())),) for name in names), cardinalities)
+        return cls(((Flag(Column(name, "number", boolean=True)),) for name in names), cardinalities)
 
     def __len__(self) -> int:
         return len(self.conjunctions)

@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from scipy.special import xlogy
 
 from ..data.columns import Column
 from ..data.conditions import Condition, Missing, OneOf, Range
 from ..data.labels import Labels
 from ..data.thresholds import Scale, read_scale
-from .capture import class_counts
+from .capture import class_counts, log_fit
 
 _FEWEST_IN_TAIL = 20
 _FINE_GAPS = 256  # the places tried for a cut that follows the labels
@@ -115,14 +114,8 @@ def _paying_splits(counts: np.ndarray, cost: float) -> Iterator[tuple[int, int, 
 
 
 def _split_gains(counts: np.ndarray) -> np.ndarray:
-    below, total = np.cumsum(counts, axis=0)[:-1], counts.sum(axis=0)
+    below, total = np.cumsum(counts, axis=0)[:-1].T, counts.sum(axis=0)[:, None]
     return log_fit(below) + log_fit(total - below) - log_fit(total)
-
-
-def log_fit(counts: np.ndarray) -> np.ndarray:
-    """The log likelihood of class counts (..., class) under their own shares."""
-    totals = counts.sum(axis=-1)
-    return xlogy(counts, counts).sum(axis=-1) - xlogy(totals, totals)
 
 
 def _level_conditions(

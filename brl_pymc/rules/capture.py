@@ -23,3 +23,10 @@ def class_counts(
     """The weight of each class that each rule captures, as (rule, class) of the given shape."""
     cells = positions * shape[1] + labels
     return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
+
+
+def log_fit(counts: np.ndarray) -> np.ndarray:
+    """The log likelihood of class counts (class, ...) under their own shares."""
+    counts = np.maximum(counts, 1e-300)
+    totals = counts.sum(axis=0)
+    return (counts * np.log(counts)).sum(axis=0) - totals * np.log(totals)

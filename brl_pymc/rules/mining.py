@@ -1,9 +1,8 @@
 """From a raw table to a pool of antecedents."""
 
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from hashlib import sha1
 from numbers import Integral, Real
 from typing import Any
@@ -11,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from ..data.bitsets import n_words, pack
-from ..data.conditions import Condition, Conjunction, OneOf
+from ..data.conditions import Condition
 from ..data.labels import Labels
 from ..data.table import Table, quoted, training_data
 from .antecedents import Antecedents
-from .candidates import column_conditions, is_identifier, log_fit
+from .candidates import column_conditions, is_identifier
+from .capture import log_fit
 from .counting import Strata
 from .itemsets import MINERS
+from .levels import without_rare_levels
 from .parsing import parse_antecedent, read_cut_points
 from .search import Itemset, Search
 
@@ -82,7 +83,7 @@ def mine_antecedents(
     support = MIN_SUPPORT if min_support is None else min_support
 
     order = np.argsort(labels.codes.astype(np.uint8), kind="stable")
-    labels = labels.take(order)
+    weights, labels = labels.weights, labels.take(order)
     cuts = read_cut_points(cut_points or {}, table.columns)
     conditions, bits = _conditions(table, order, labels, support, n_bins, cuts)
     if not conditions and not own:
@@ -99,7 +100,7 @@ def mine_antecedents(
     taken = Antecedents(own).bits(table.take(order)) if own else bits[:0]
     distinct = _distinct(itemsets, bits, taken)
     mined = [tuple(conditions[member] for member in itemset) for itemset in distinct]
-    return Antecedents(_without_unnamed_levels([*dict.fromkeys(own), *mined]))
+    return Antecedents(without_rare_levels([*dict.fromkeys(own), *mined], table, weights))
 
 
 def _check_settings(min_support: Any, max_cardinality: Any, miner: Any, n_bins: Any) -> None:
@@ -153,7 +154,7 @@ def _conditions(
             "target; exclude columns, or raise min_support, to choose for yourself.",
             stacklevel=3,
         )
-        fits = log_fit(counts[kept]) + log_fit(strata.totals - counts[kept])
+        fits = log_fit(counts[kept].T) + log_fit((strata.totals - counts[kept]).T)
         kept = np.sort(kept[np.argsort(-fits, kind="stable")[:most]])
     return [conditions[index] for index in kept], bits[kept]
 
@@ -239,23 +240,3 @@ def _distinct(itemsets: Sequence[Itemset], bits: np.ndarray, taken: np.ndarray) 
             seen.add(digest)
         kept.append(itemset)
     return kept
-
-
-def _without_unnamed_levels(conjunctions: list[Conjunction]) -> list[Conjunction]:
-    """The same rules on columns that keep only the levels named, so that no other is saved."""
-    on_column = defaultdict(list)
-    for condition in {id(c): c for conjunction in conjunctions for c in conjunction}.values():
-        if condition.column.kind == "category":
-            on_column[condition.column.name].append(condition)
-    renamed: dict[int, Condition] = {}
-    for conditions in on_column.values():
-        named = sorted({v for c in conditions if isinstance(c, OneOf) for v in c.values})
-        whole = conditions[0].column
-        column = replace(whole, levels=tuple(whole.levels[int(level)] for level in named))
-        for condition in conditions:
-            shorter = replace(condition, column=column)
-            if isinstance(shorter, OneOf):
-                values = np.searchsorted(named, shorter.values).astype(float)
-                shorter = replace(shorter, values=tuple(values.tolist()))
-            renamed[id(condition)] = shorter
-    return [tuple(renamed.get(id(c), c) for c in conjunction) for conjunction in conjunctions]

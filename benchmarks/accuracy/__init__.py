@@ -1,0 +1,1 @@
+"""Five-fold accuracy of the rule list beside its peers."""
