@@ -14,7 +14,16 @@ from .plan import CLASS, MAX_STEP_CELLS, Parents
 from .pruning import kept_nodes, oversized_step, prune, subgraph
 from .screening import screen
 from .search import search_parents
-from .skeleton import CAPPED, REMOVED, UNDERPOWERED, Pair, Testing, Verdict, edge_verdicts
+from .skeleton import (
+    CAPPED,
+    MAX_TESTED_ROWS,
+    REMOVED,
+    UNDERPOWERED,
+    Pair,
+    Testing,
+    Verdict,
+    edge_verdicts,
+)
 
 
 @dataclass(frozen=True)
@@ -49,14 +58,16 @@ def learn_blanket(
         verdicts = edge_verdicts(sample, forced, testing)
         parents = orient(len(searched), verdicts, forced)
         notes += _testing_notes(verdicts, testing)
+        rows_per_cell = MIN_ROWS_PER_DEGREE
     else:
         parents = search_parents(sample, forced, n_inputs)
         verdicts = _absent_class_edges(sample, parents, testing.statistic)
-    parents, n_dropped = prune(sample, parents, forced)
+        rows_per_cell = 0  # the score has already weighed each table's size
+    parents, n_dropped = prune(sample, parents, forced, rows_per_cell)
     if n_dropped:
         notes.append(
-            f"The {n_dropped:,} weakest arcs were dropped, so that no table or sum has more than "
-            f"{MAX_STEP_CELLS:,} cells for each class."
+            f"The {n_dropped:,} weakest arcs were dropped, so that each table suits its rows and "
+            f"no table or sum has more than {MAX_STEP_CELLS:,} cells for each class."
         )
     nodes = kept_nodes(parents, forced)
     tests = [_record(verdict, names) for verdict in verdicts.values()]
@@ -90,7 +101,10 @@ def _testing_notes(verdicts: dict[Pair, Verdict], testing: Testing) -> list[str]
     outcomes = Counter(verdict.outcome for verdict in verdicts.values())
     reasons = {
         UNDERPOWERED: f"some tests had under {MIN_ROWS_PER_DEGREE} rows per degree of freedom",
-        CAPPED: f"their share of max_tests={testing.max_tests:,} ran out",
+        CAPPED: (
+            f"their share of the tests ran out (max_tests={testing.max_tests:,}, and at most "
+            f"{MAX_TESTED_ROWS:,} rows in all tests together)"
+        ),
     }
     return [
         f"{outcomes[outcome]:,} edges were kept without a full check: {reason}."

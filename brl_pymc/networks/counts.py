@@ -54,6 +54,11 @@ class Sample:
         return float(self.weights.sum())
 
     @cached_property
+    def known_shares(self) -> np.ndarray:
+        """The share of the weight in which each node is known."""
+        return np.array([self.counts([node]).sum() for node in range(len(self.sizes))]) / self.total
+
+    @cached_property
     def has_gaps(self) -> list[bool]:
         """Whether each node is missing in some row."""
         return (self.states.max(axis=1) == self.sizes).tolist()

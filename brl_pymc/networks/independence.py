@@ -25,23 +25,22 @@ class Evidence:
     degrees: int
     p_value: float
     rows: float
-
-    @property
-    def has_power(self) -> bool:
-        """Whether there were enough rows for a large p-value to mean anything."""
-        return self.rows >= MIN_ROWS_PER_DEGREE * self.degrees and not np.isnan(self.p_value)
+    has_power: bool  # whether a large p-value would mean anything
 
 
-def degrees_of_freedom(sizes: tuple[int, ...], pair: tuple[int, int], given: Scope) -> int:
-    """(r_A - 1)(r_B - 1) for each combination of the given states."""
-    return (sizes[pair[0]] - 1) * (sizes[pair[1]] - 1) * cells(given, sizes)
+def rows_needed(sizes: tuple[int, ...], pair: tuple[int, int], given: Scope) -> int:
+    """The rows that a test needs, by the degrees of freedom of a table with no empty margin."""
+    return MIN_ROWS_PER_DEGREE * (sizes[pair[0]] - 1) * (sizes[pair[1]] - 1) * cells(given, sizes)
 
 
 def independence(sample: Sample, pair: tuple[int, int], given: Scope, kind: Statistic) -> Evidence:
-    """G-squared or chi-squared, on the rows that have all the nodes; NaN for a huge table."""
-    degrees = degrees_of_freedom(sample.sizes, pair, given)
+    """G-squared or chi-squared, on the rows that have all the nodes; NaN for a huge table.
+
+    Each combination of the given states adds (r_A - 1)(r_B - 1) degrees of freedom, counting only
+    the states that occur with it. Counting the others would make strong inputs look independent.
+    """
     if cells((*given, *pair), sample.sizes) > MAX_TEST_CELLS:
-        return Evidence(pair, given, np.nan, degrees, np.nan, np.nan)
+        return Evidence(pair, given, np.nan, 0, np.nan, np.nan, has_power=False)
     observed = sample.counts((*pair, *given))
     first, second = observed.sum(axis=1, keepdims=True), observed.sum(axis=0, keepdims=True)
     totals = first.sum(axis=0, keepdims=True)
@@ -52,5 +51,8 @@ def independence(sample: Sample, pair: tuple[int, int], given: Scope, kind: Stat
         statistic = max(0.0, 2 * float(observed @ np.log(observed / expected)))
     else:
         statistic = float(((observed - expected) ** 2 / expected).sum())
-    p_value = float(chdtrc(degrees, statistic))
-    return Evidence(pair, given, statistic, degrees, p_value, float(totals.sum()))
+    free = [np.maximum((margin > 0).sum(axis=(0, 1)) - 1, 0) for margin in (first, second)]
+    degrees, rows = int((free[0] * free[1]).sum()), float(totals.sum())
+    p_value = float(chdtrc(degrees, statistic)) if degrees else np.nan
+    has_power = degrees > 0 and rows >= rows_needed(sample.sizes, pair, given)
+    return Evidence(pair, given, statistic, degrees, p_value, rows, has_power)

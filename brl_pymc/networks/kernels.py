@@ -1,9 +1,11 @@
 """The two inner loops of the structure search."""
 
-from math import lgamma
+from math import lgamma, log, sqrt
 
 import numpy as np
 from numba import njit
+
+_CAUTION = 4.0  # standard errors; many parent sets are tried, so luck must seldom pass
 
 
 @njit(cache=True, nogil=True)
@@ -16,37 +18,58 @@ def family_gains(
     extras: np.ndarray,
     prior_rows: float,
 ) -> np.ndarray:
-    """Log Bayes factors (BDeu) of the parents `base` plus each of `extras`, against no parents.
-
-    Both sides of a factor use the same rows: those that have the child and all the parents.
-    """
+    """The `_gain` of the parents `base` with each of `extras` in turn."""
     n_states, n_rows = sizes[child], len(weights)
-    cell = np.empty(n_rows, np.uint32)
+    cell, child_rows = np.empty(n_rows, np.uint32), 0.0
     for row in range(n_rows):
         cell[row] = states[child, row]
+        child_rows += weights[row] * (cell[row] < n_states)
     n_cells = n_states
     for parent in base:
+        column, size = states[parent], sizes[parent]
         for row in range(n_rows):
-            known = (cell[row] < n_cells) & (states[parent, row] < sizes[parent])
-            cell[row] = (
-                states[parent, row] * n_cells + cell[row] if known else n_cells * sizes[parent]
-            )
-        n_cells *= sizes[parent]
+            known = (cell[row] < n_cells) & (column[row] < size)
+            cell[row] = column[row] * n_cells + cell[row] if known else n_cells * size
+        n_cells *= size
     gains = np.zeros(len(extras))
     for index, extra in enumerate(extras):
-        counts = np.zeros((sizes[extra] + 1, n_cells + 1))  # the last of each axis takes the gaps
-        column = states[extra]
+        column, size = states[extra], sizes[extra]
+        counts = np.zeros((size + 1, n_cells + 1))  # the last of each axis takes the gaps
         for row in range(n_rows):
             counts[column[row], cell[row]] += weights[row]
-        prior = prior_rows / (n_cells * sizes[extra])
-        margin = np.zeros(n_states)
-        for value in range(sizes[extra]):
-            for start in range(0, n_cells, n_states):
-                gains[index] += _evidence(counts[value, start : start + n_states], prior)
-                for state in range(n_states):
-                    margin[state] += counts[value, start + state]
-        gains[index] -= _evidence(margin, prior_rows / n_states)
+        table = counts[:size, :n_cells].copy().reshape(-1, n_states)
+        gains[index] = _gain(table, child_rows, prior_rows)
     return gains
+
+
+@njit(cache=True, nogil=True)
+def _gain(table: np.ndarray, child_rows: float, prior_rows: float) -> float:
+    """The log Bayes factor (BDeu) of a table (parents, child), against having no parents.
+
+    Rows that lack a parent are not in the table. They are credited with a lower bound on the gain
+    of the others; with no credit, each further parent would cost a share of the whole gain.
+    """
+    n_states = table.shape[1]
+    margin, gain = np.zeros(n_states), 0.0
+    for line in table:
+        gain += _evidence(line, prior_rows / table.size)
+        for state in range(n_states):
+            margin[state] += line[state]
+    gain -= _evidence(margin, prior_rows / n_states)
+    rows = margin.sum()
+    lost = child_rows - rows
+    if rows == 0 or lost <= 0:
+        return gain
+    mean = square = 0.0
+    for line in table:
+        total = line.sum()
+        for state in range(n_states):
+            if line[state] > 0:
+                log_ratio = log(line[state] / total * rows / margin[state])
+                mean += line[state] / rows * log_ratio
+                square += line[state] / rows * log_ratio**2
+    error = sqrt(max(square - mean**2, 0.0) * lost * child_rows / rows)
+    return gain + max((gain - _CAUTION**2) * lost / rows - _CAUTION * error, 0.0)
 
 
 @njit(cache=True, nogil=True)

@@ -31,7 +31,9 @@ def oversized_step(parents: Parents, sizes: list[int]) -> int | None:
     return next((s.node for s in steps if cells((s.node, *s.scope), sizes) > MAX_STEP_CELLS), None)
 
 
-def prune(sample: Sample, parents: Parents, forced: Collection[Pair]) -> tuple[Parents, int]:
+def prune(
+    sample: Sample, parents: Parents, forced: Collection[Pair], rows_per_cell: int
+) -> tuple[Parents, int]:
     """Drop weak arcs until the blanket's tables and plan fit; also say how many were dropped."""
 
     @cache
@@ -44,24 +46,29 @@ def prune(sample: Sample, parents: Parents, forced: Collection[Pair]) -> tuple[P
         return CLASS in (arc[1], *parents[arc[1]]), *strength(arc)
 
     n_dropped = 0
-    while arcs := _suspects(parents, sample.sizes, forced):
+    while arcs := _suspects(sample, parents, forced, rows_per_cell):
         tail, head = min(arcs, key=worth)
         remaining = tuple(parent for parent in parents[head] if parent != tail)
         parents, n_dropped = (*parents[:head], remaining, *parents[head + 1 :]), n_dropped + 1
     return parents, n_dropped
 
 
-def _suspects(parents: Parents, sizes: tuple[int, ...], forced: Collection[Pair]) -> list[Pair]:
+def _suspects(
+    sample: Sample, parents: Parents, forced: Collection[Pair], rows_per_cell: int
+) -> list[Pair]:
     """Arcs that may go because a table or a step is too large; none if all is well."""
-    nodes = kept_nodes(parents, forced)
-    free = [(p, n) for n in nodes for p in parents[n] if p in nodes and (p, n) not in forced]
-    free = [(tail, head) for tail, head in free if tail != CLASS]  # these cost nothing
+    nodes, sizes = kept_nodes(parents, forced), sample.sizes
+    given = {node: [parent for parent in parents[node] if parent in nodes] for node in nodes}
+    free = [
+        (p, node) for node in nodes for p in given[node] if p != CLASS and (p, node) not in forced
+    ]
     for node in nodes:
-        family = [
-            member for member in (node, *parents[node]) if member != CLASS and member in nodes
-        ]
-        if cells(family, sizes) > MAX_STEP_CELLS:
-            return [arc for arc in free if arc[1] == node]
+        family = [node, *given[node]]
+        rows = sample.total * sample.known_shares[family].prod()
+        too_sparse = len(family) > 2 and rows < rows_per_cell * cells(family, sizes)
+        too_large = cells([member for member in family if member != CLASS], sizes) > MAX_STEP_CELLS
+        if (too_sparse or too_large) and (arcs := [arc for arc in free if arc[1] == node]):
+            return arcs
     step = oversized_step(subgraph(parents, nodes), [sizes[node] for node in nodes])
     if step is None:
         return []

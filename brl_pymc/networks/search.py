@@ -41,7 +41,7 @@ def search_parents(sample: Sample, forced: Collection[tuple[int, int]], n_inputs
     ]
     for of_node in families:
         by_rank = chain.from_iterable(zip_longest(*of_node.climb(of_node.forced, nodes)))
-        candidates = [node for node in dict.fromkeys(by_rank) if node is not None]
+        candidates = [node for node in dict.fromkeys([CLASS, *by_rank]) if node is not None]
         of_node.explore(candidates[:_CANDIDATES], _BEAM)
     rng = np.random.default_rng(0)
     order = np.array(nodes)

@@ -7,13 +7,7 @@ from itertools import combinations, islice, zip_longest
 import numpy as np
 
 from .counts import Sample
-from .independence import (
-    MIN_ROWS_PER_DEGREE,
-    Evidence,
-    Statistic,
-    degrees_of_freedom,
-    independence,
-)
+from .independence import Evidence, Statistic, independence, rows_needed
 from .plan import CLASS, Scope
 
 type Pair = tuple[int, int]
@@ -22,6 +16,8 @@ REMOVED = "removed"
 KEPT = "kept: dependent"
 UNDERPOWERED = "kept: too few rows"
 CAPPED = "kept: test limit"
+
+MAX_TESTED_ROWS = 2_000_000_000  # tests times distinct rows
 
 _CLASS_SHARE = 10  # an edge of the class gets this many times the tests of another
 
@@ -53,7 +49,7 @@ def edge_verdicts(sample: Sample, fixed: Collection[Pair], testing: Testing) -> 
         strength[pair] = strength[pair[::-1]] = round(evidence.statistic, 6) - evidence.degrees
         if pair not in fixed and pair[::-1] not in fixed:
             verdicts[pair] = _verdict(evidence, testing.significance)
-    tests_left = testing.max_tests
+    tests_left = min(testing.max_tests, MAX_TESTED_ROWS // len(sample.weights))
     for size in range(1, min(testing.max_conditioning, n_nodes - 2) + 1):
         adjacent = adjacency(n_nodes, verdicts)  # frozen, so the order of the edges is immaterial
         pairs = [pair for pair in verdicts if adjacent[pair]]
@@ -88,10 +84,9 @@ def _retest(
 ) -> tuple[Verdict, int]:
     """An edge's verdict after more tests, and how many were used."""
     outcome, closest, used = verdict.outcome, verdict.evidence, 0
-    most_degrees = sample.total / MIN_ROWS_PER_DEGREE
     for given in islice(sets, limit):
         used += 1
-        if degrees_of_freedom(sample.sizes, closest.pair, given) > most_degrees:
+        if rows_needed(sample.sizes, closest.pair, given) > sample.total:
             outcome = UNDERPOWERED
             continue
         new = _verdict(

@@ -102,7 +102,7 @@ def test_pc_says_when_it_runs_out_of_tests_and_still_bounds_its_tables():
     rng = np.random.default_rng(0)
     hidden = rng.normal(size=(2000, 1))
     X = hidden + rng.normal(size=(2000, 12))
-    with pytest.warns(UserWarning, match="max_tests=10 ran out.*weakest arcs were dropped"):
+    with pytest.warns(UserWarning, match="max_tests=10,.*weakest arcs were dropped"):
         model = MarkovBlanketClassifier(structure="pc", max_tests=10).fit(X, hidden[:, 0] > 0)
     network = model.network_
     assert max(cells((s.node, *s.scope), network.sizes) for s in network.plan.steps) <= 4096

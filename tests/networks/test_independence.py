@@ -28,4 +28,9 @@ def test_empty_cells_and_strata_add_nothing(kind, expected):
     same = [0, 1] * 4 + [0]
     evidence = independence(sample_of(same, same, [0] * 8 + [2]), (0, 1), (2,), kind)
     assert evidence.statistic == pytest.approx(expected)
-    assert not evidence.has_power
+    assert (evidence.degrees, evidence.has_power) == (1, False)
+
+
+def test_a_test_with_no_degree_of_freedom_left_proves_nothing():
+    same = [0, 1] * 500
+    assert not independence(sample_of(same, same, same), (0, 1), (2,), "g2").has_power

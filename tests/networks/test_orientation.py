@@ -13,7 +13,7 @@ from tests.network_examples import random_network
 
 
 def verdict(outcome, pair, given):
-    return Verdict(outcome, Evidence(pair, given, 0.0, 1, 0.5, 100.0))
+    return Verdict(outcome, Evidence(pair, given, 0.0, 1, 0.5, 100.0, has_power=True))
 
 
 def edges(parents):
