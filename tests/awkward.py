@@ -12,7 +12,7 @@ from brl_pymc.data.table import learn_table
 from brl_pymc.rules.rule_list import RuleList
 
 NAME = 'it\'s "q"; -- %s {x}'
-WORDS = ["o'clock", 'a "b"', "back\\slash", "=1+1", "NA", "日本\nx"]
+WORDS = ["o'clock", 'a "b"', "back\\slash", "@A1", "NA", "日本\nx"]
 SIZES = pd.CategoricalDtype(["S", "M", "L", "XL"], ordered=True)
 MODELS = {
     "list": ("BayesianRuleListClassifier", {"random_state": 0, "draws": 100, "n_jobs": 1}),

@@ -64,10 +64,10 @@ def learn_table(X: Any, *, exclude: Iterable[str] = ()) -> Table:
     left_out = [exclude] if isinstance(exclude, str) else [_name(label) for label in exclude]
     require_columns(left_out, names)
     _refuse_duplicates(names)
-    kept = [(index, name) for index, name in enumerate(names) if name not in left_out]
+    kept = [(n, key) for n, key in zip(names, _keys(grid), strict=True) if n not in left_out]
     _refuse_empty(len(grid), len(kept))
     check_table_size(len(grid), len(kept))
-    columns, values = zip(*(learn_column(n, _values(grid, i)) for i, n in kept), strict=True)
+    columns, values = zip(*(learn_column(n, _values(grid, key)) for n, key in kept), strict=True)
     return Table(columns, values, len(grid))
 
 
@@ -87,14 +87,15 @@ def encode_table(X: Any, columns: Iterable[Column], names: Sequence[str] | None 
     if isinstance(X, Table):
         return _recode(X, columns)
     grid = as_grid(X)
+    keys = _keys(grid)
     if names is None or isinstance(grid, pd.DataFrame):
-        names = column_names(grid)
+        names = [_name(key) for key in keys]
     needed = [column.name for column in columns]
-    positions = {name: index for index, name in enumerate(names)}
-    require_columns(needed, positions)
-    if len(positions) < len(names):
+    present = dict(zip(names, keys, strict=True))
+    require_columns(needed, present)
+    if len(present) < len(names):
         _refuse_duplicates([name for name in names if name in needed])
-    values = tuple(column.encode(_values(grid, positions[column.name])) for column in columns)
+    values = tuple(column.encode(_values(grid, present[column.name])) for column in columns)
     return Table(columns, values, len(grid))
 
 
@@ -148,8 +149,7 @@ def as_grid(X: Any) -> Grid:
 
 def column_names(grid: Grid) -> list[str]:
     """The names of the columns; those that have only a number are x0, x1, ..."""
-    labels = grid.columns.tolist() if isinstance(grid, pd.DataFrame) else range(grid.shape[1])
-    return [_name(label) for label in labels]
+    return [_name(key) for key in _keys(grid)]
 
 
 def require_columns(needed: Iterable[str], present: Iterable[str]) -> None:
@@ -184,8 +184,12 @@ def _name(label: Any) -> str:
     return f"x{label}" if isinstance(label, Integral) else str(label)
 
 
-def _values(grid: Grid, index: int) -> Any:
-    return grid.iloc[:, index] if isinstance(grid, pd.DataFrame) else grid[:, index]
+def _keys(grid: Grid) -> Sequence[Any]:
+    return grid.columns.tolist() if isinstance(grid, pd.DataFrame) else range(grid.shape[1])
+
+
+def _values(grid: Grid, key: Any) -> Any:
+    return grid[key] if isinstance(grid, pd.DataFrame) else grid[:, key]
 
 
 def _refuse_duplicates(names: list[str]) -> None:

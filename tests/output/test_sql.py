@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from brl_pymc import MarkovBlanketClassifier, NaiveBayesClassifier, TANClassifier
+from brl_pymc.output.export import sql_chain, sql_network
 from brl_pymc.output.export.sql import to_sql
 from tests.awkward import MODELS, awkward_rows, awkward_table, every_condition, fitted
 
@@ -62,6 +63,16 @@ def test_query_equals_predict_proba(engine, kind):
     assert result["patient"].fillna("").tolist() == X["patient"].fillna("").tolist()
     untied = np.diff(np.sort(probabilities))[:, -1] > 1e-9
     assert (result["prediction"] == classifier.predict(X))[untied].all()
+
+
+@pytest.mark.parametrize("kind", ["tan-mle", "blanket"])
+def test_inputs_are_expanded_into_rows_where_columns_run_out(engine, kind, monkeypatch):
+    monkeypatch.setattr(sql_chain, "MAX_SQL_COLUMNS", 20)
+    monkeypatch.setattr(sql_network, "MAX_SQL_COLUMNS", 20)
+    classifier, X = fitted(kind), awkward_rows()[:60]
+    query = classifier.to_sql(TABLE)
+    assert "UNION ALL" in query
+    assert_same(run(engine, X, query), classifier.predict_proba(X))
 
 
 def test_every_kind_of_condition(engine):

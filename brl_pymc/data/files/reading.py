@@ -110,8 +110,8 @@ def stream_file(
 ) -> Iterator[tuple[pd.DataFrame, pa.Table]]:
     """Batches of a model's columns, read as their kinds say, and of ``keep``, untouched."""
     needed = [*(column.name for column in columns), *keep]
-    tidy = {name: " ".join(name.split()) for name in needed}
-    with open_source(path, options, tidy.values()) as source:
+    with open_source(path, options, needed) as source:
+        tidy = {name: _name_in_file(name, source.names) for name in needed}
         require_columns([*tidy.values(), *options.types], source.names)
         interpreter, before = Interpreter(options, source.separator), 0
         for batch in source.batches(list(dict.fromkeys(tidy.values())) or source.names[:1]):
@@ -136,6 +136,13 @@ def open_source(path: FilePath, options: FileOptions, needed: Collection[str]) -
         else:
             zipped = start.startswith(b"\x1f\x8b")
             yield open_delimited(gzip.open(stream) if zipped else stream, options)  # type: ignore[arg-type] # noqa: SIM115
+
+
+def _name_in_file(name: str, names: list[str]) -> str:
+    """The one name that differs from a model's only in case and spacing, or else the model's."""
+    key = name.casefold().split()
+    alike = [] if name in names else [other for other in names if other.casefold().split() == key]
+    return alike[0] if len(alike) == 1 else name
 
 
 def _gather(source: Source, names: list[str]) -> pa.Table:

@@ -1,93 +1,90 @@
-"""A network's exact inference as a chain of SELECTs, each row on its own.
+"""A network's exact inference as one query.
 
 The steps are those of the network's plan. The result of a step is a message: a column of logs
 for each class and each combination of the states of the inputs that are still to be removed.
+Where that would be too many columns, some inputs are expanded: a row that lacks one is repeated
+for each of its states, and the repeats are added up at the end.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, product
-from math import log, prod
+from collections.abc import Callable, Iterator, Mapping
+from itertools import product
+from math import prod
 from typing import Any
 
 from ...networks.network import Network
-from ...networks.plan import CLASS, Scope, Step
+from ...networks.plan import CLASS, Scope, Step, cells
 from .comparisons import state_comparisons
+from .sql_chain import MAX_SQL_COLUMNS, ROW, Chain, TooWideError
+from .sql_logs import Log, log_constant, log_of, peak, total, weight
 from .sql_text import case, double, holds, identifier, literal
 
-MAX_SQL_COLUMNS = 1_600  # PostgreSQL's limit, and the lowest
-
-_LOG_ZERO = "-1E6"
-_NEGLIGIBLE = -600  # PostgreSQL raises an error where exp() underflows
-_SOFTNESS = 32
+_MOST_REPEATS = 100_000
+_MOST_EXPANDED_STATES = 500  # SQLite's limit on UNION ALL
 
 type States = Mapping[int, int]  # node -> state, the class included
 type Message = dict[tuple[int, ...], str]  # the class and the states of a scope -> a column
 
 
 def network_query(network: Network, classes: list[Any], table: str, dialect: str) -> str:
-    """The table's columns, the prediction and the class probabilities."""
-    states = {f"s{n}": _state(network, n, dialect) for n in range(1, len(network.variables))}
-    chain = _Chain(states)
-    probabilities = _Elimination(network, chain).probabilities()
+    """The rows' numbers, the table's columns, the prediction and the class probabilities."""
+    chain, names = _narrow_chain(network, dialect)
+    columns = [f"p.{name}" for name in names]
     best = [
-        (" AND ".join(f"p.{name} >= p.{later}" for later in probabilities[code + 1 :]), literal(c))
-        for code, (name, c) in enumerate(zip(probabilities[:-1], classes, strict=False))
+        (
+            " AND ".join(f"{column} >= {later}" for later in columns[code + 1 :]),
+            literal(classes[code]),
+        )
+        for code, column in enumerate(columns[:-1])
     ]
-    outputs = [f'{case(best, literal(classes[-1]))} AS "prediction"']
-    outputs += [
-        f"p.{p} AS {identifier(f'P({c})')}" for p, c in zip(probabilities, classes, strict=True)
-    ]
-    numbered = f"brl_rows AS MATERIALIZED (SELECT row_number() OVER () AS brl_row, * FROM {table})"
+    outputs = {"prediction": case(best, literal(classes[-1]))}
+    outputs |= {f"P({label})": column for label, column in zip(classes, columns, strict=True)}
+    numbered = f"brl_rows AS MATERIALIZED (SELECT row_number() OVER () AS {ROW}, * FROM {table})"
     return (
-        "WITH " + ",\n".join([numbered, *chain.selects]) + "\n"
-        "SELECT t.*, " + ", ".join(outputs) + "\n"
-        f"FROM brl_rows AS t JOIN {chain.last} AS p ON p.brl_row = t.brl_row\nORDER BY t.brl_row\n"
+        f"WITH {',\n'.join([numbered, *chain.selects])}\n"
+        f"SELECT t.*, {', '.join(f'{v} AS {identifier(name)}' for name, v in outputs.items())}\n"
+        f"FROM brl_rows AS t JOIN {chain.last} AS p ON p.{ROW} = t.{ROW}\nORDER BY t.{ROW}\n"
     )
 
 
-class _Chain:
-    """SELECTs that each add columns to the one before, and carry those still needed."""
+def _narrow_chain(network: Network, dialect: str) -> tuple[Chain, list[str]]:
+    """The chain and its probability columns, with no more inputs expanded than it takes."""
+    states = {f"s{node}": _state(network, node, dialect) for node in range(1, len(network.sizes))}
+    expanded: list[int] = []
+    while True:
+        chain = Chain("brl_rows", states)
+        try:
+            return chain, _Elimination(network, chain, expanded).probabilities()
+        except TooWideError:
+            more = _costliest_input(network, expanded)
+            expanded += more
+            if not more or cells(expanded, network.sizes) > _MOST_REPEATS:
+                raise
 
-    def __init__(self, first: dict[str, str]) -> None:
-        self.selects: list[str] = []
-        self.last = "brl_rows"
-        self.carried = {"brl_row": None}
-        self._new = first
-        self._numbers = count()
-        self.select()
 
-    def add(self, expression: str) -> str:
-        """The name of a column of the next SELECT."""
-        name = f"v{next(self._numbers)}"
-        self._new[name] = double(expression)
-        return name
+def _costliest_input(network: Network, expanded: list[int]) -> list[int]:
+    """The input whose expansion saves the most columns, if any does."""
+    sizes = _sizes_with(network, expanded)
+    saved = dict.fromkeys(
+        (n for n, size in enumerate(sizes) if 1 < size <= _MOST_EXPANDED_STATES), 0.0
+    )
+    for step in network.plan.steps:
+        for node in saved.keys() & set(step.scope):
+            saved[node] += cells(step.scope, sizes) * (1 - 1 / sizes[node])
+    return [max(saved, key=saved.__getitem__)] if any(saved.values()) else []
 
-    def drop(self, names: Any) -> None:
-        for name in names:
-            self.carried.pop(name, None)
 
-    def select(self) -> None:
-        if not self._new:
-            return
-        columns = [", ".join(self.carried), *(f"{e} AS {name}" for name, e in self._new.items())]
-        self.carried, self._new = self.carried | dict.fromkeys(self._new), {}
-        if len(self.carried) > MAX_SQL_COLUMNS:
-            raise ValueError(
-                f"This network needs more than {MAX_SQL_COLUMNS:,} columns at once in SQL; "
-                "export it as Python, or fit it with fewer inputs, bins or categories."
-            )
-        source, self.last = self.last, f"brl_{len(self.selects)}"
-        body = ",\n  ".join(columns)
-        self.selects.append(f"{self.last} AS MATERIALIZED (SELECT {body}\n  FROM {source} AS t)")
+def _sizes_with(network: Network, expanded: list[int]) -> list[int]:
+    """An expanded input has one state in each row, so it takes up one column."""
+    return [1 if node in expanded else size for node, size in enumerate(network.sizes)]
 
 
 class _Elimination:
     """Writes the plan's steps into a chain, as many at a time as there is room for."""
 
-    def __init__(self, network: Network, chain: _Chain) -> None:
-        self._network, self._chain, self._sizes = network, chain, network.sizes
-        self._n_nodes = len(self._sizes)
-        self._steps = dict(enumerate(network.plan.steps, self._n_nodes))
+    def __init__(self, network: Network, chain: Chain, expanded: list[int]) -> None:
+        self._network, self._chain, self._expanded = network, chain, expanded
+        self._sizes = _sizes_with(network, expanded)
+        self._steps = dict(enumerate(network.plan.steps, len(self._sizes)))
         self._end = Step(CLASS, network.plan.remaining, ())
         self._consumer = {f: s for s in [*self._steps.values(), self._end] for f in s.factors}
         # What each step has received so far; messages of one scope are added up as they come.
@@ -95,6 +92,8 @@ class _Elimination:
 
     def probabilities(self) -> list[str]:
         """Write every step; the columns that then hold the class probabilities."""
+        for node in self._expanded:
+            self._chain.expand(f"s{node}", self._network.sizes[node])
         waiting = self._depth_first()
         while waiting:
             ready = self._ready(waiting)
@@ -116,63 +115,58 @@ class _Elimination:
         room, unwritten = MAX_SQL_COLUMNS // 2 - len(self._chain.carried), set(waiting)
         for index in waiting:
             step = self._steps[index]
-            if unwritten.isdisjoint(step.factors):
-                if self._inbox[step] or step.scope:
-                    room -= sum(
-                        prod(self._sizes[n] for n in (CLASS, *s))
-                        for s in (step.scope, self._received(step))
-                    )
-                if ready and room < 0 and step.scope:
+            if not unwritten.isdisjoint(step.factors):
+                continue
+            if step.scope or self._inbox[step]:
+                room -= cells((CLASS, *step.scope), self._sizes)
+                if ready and room < 0:
                     break
-                ready.append(index)
+            ready.append(index)
         return ready
 
     def _write(self, indices: list[int]) -> None:
         steps = [self._steps[index] for index in indices]
         weighed = self._weigh([step for step in steps if self._inbox[step]])
-        terms: dict[tuple[Step, Scope], dict[tuple[int, ...], list[str]]] = {}
+        sent: dict[tuple[Step, Scope], dict[tuple[int, ...], list[str]]] = {}
         for index, step in zip(indices, steps, strict=True):
-            cells = terms.setdefault((self._consumer[index], step.scope), {})
+            terms = sent.setdefault((self._consumer[index], step.scope), {})
             for at in self._combinations(step.scope):
                 term = (
                     self._sum(step, at, *weighed[step])
                     if step in weighed
                     else self._look_up(step, at)
                 )
-                cells.setdefault(_key(at, step.scope), []).append(term)
-        for (consumer, scope), cells in terms.items():
+                terms.setdefault(_key(at, step.scope), []).append(term)
+        for (consumer, scope), terms in sent.items():
             earlier = self._inbox[consumer].get(scope, {})
             self._inbox[consumer][scope] = {
-                key: self._chain.add(_total([*parts, earlier[key]] if earlier else parts))
-                for key, parts in cells.items()
+                key: self._chain.add(total([*parts, earlier[key]] if earlier else parts))
+                for key, parts in terms.items()
             }
             self._chain.drop(earlier.values())
         for peaks, weights in weighed.values():
             self._chain.drop([*peaks, *weights.values()])
-        self._chain.drop(self._spent_states(steps))
+        self._chain.drop(f"s{step.node}" for step in steps)
         self._chain.select()
-
-    def _spent_states(self, steps: list[Step]) -> list[str]:
-        return [f"s{step.node}" for step in steps]
 
     def _weigh(self, steps: list[Step]) -> dict[Step, tuple[list[str], Message]]:
         """Each step's messages out of logs: a scale for each class, and weights on that scale."""
         logs = {step: self._received_logs(step) for step in steps}
         peaks = {
             step: [
-                self._chain.add(_peak([entry for key, entry in logs[step].items() if key[0] == c]))
-                for c in range(self._sizes[CLASS])
+                self._chain.add(
+                    peak([entry for key, entry in logs[step].items() if key[0] == code])
+                )
+                for code in range(self._sizes[CLASS])
             ]
             for step in steps
         }
         self._chain.select()
         weighed = {}
         for step in steps:
-            weights = {
-                key: self._chain.add(_exp(f"{value} - {peaks[step][key[0]]}", ruled_out))
-                for key, (value, ruled_out) in logs[step].items()
-            }
-            weighed[step] = peaks[step], weights
+            scales = peaks[step]
+            weights = {k: self._chain.add(weight(e, scales[k[0]])) for k, e in logs[step].items()}
+            weighed[step] = scales, weights
             self._chain.drop(n for message in self._inbox[step].values() for n in message.values())
         self._chain.select()
         return weighed
@@ -180,58 +174,90 @@ class _Elimination:
     def _received(self, step: Step) -> Scope:
         return tuple(sorted(set().union(*self._inbox[step])))
 
-    def _received_logs(self, step: Step) -> dict[tuple[int, ...], tuple[str, list[str]]]:
-        """For each cell, the sum of the messages, and the tests by which a row rules it out."""
+    def _received_logs(self, step: Step) -> dict[tuple[int, ...], Log]:
+        """The sum of the messages in each cell; a row's known states rule the other cells out."""
         scope = self._received(step)
         return {
-            _key(at, scope): (
-                _total([message[_key(at, of)] for of, message in self._inbox[step].items()]),
-                [f"s{node} <> {at[node]}" for node in scope],
+            _key(at, scope): Log(
+                total([message[_key(at, of)] for of, message in self._inbox[step].items()]),
+                [f"s{node} <> {at[node]}" for node in scope if node not in self._expanded],
             )
             for at in self._combinations(scope)
         }
 
     def _sum(self, step: Step, at: States, peaks: list[str], weights: Message) -> str:
+        """A step on messages."""
         scope = self._received(step)
-        terms = [
-            f"{literal(self._constant(step, cell))} * {weights[_key(cell, scope)]}"
-            for cell in self._each_state(step, at)
-        ]
-        return f"{peaks[at[CLASS]]} + {_log(_total(terms))}"
+
+        def summed(at: States) -> str:
+            keys = [
+                _key({**cell, **dict.fromkeys(self._expanded, 0)}, scope)
+                for cell in self._each_state(step, at)
+            ]
+            constants = map(literal, self._constants(step, at))
+            return total([f"{c} * {weights[key]}" for c, key in zip(constants, keys, strict=True)])
+
+        return f"{peaks[at[CLASS]]} + {log_of(self._by_expanded(step, at, summed))}"
 
     def _look_up(self, step: Step, at: States) -> str:
         """A step on tables alone, whose sum is known beforehand."""
-        values = [self._constant(step, cell) for cell in self._each_state(step, at)]
-        branches = [(f"s{step.node} = {s}", _log_constant(v)) for s, v in enumerate(values)]
-        return double(case(branches, _log_constant(sum(values))))
+
+        def looked_up(at: States) -> str:
+            values = self._constants(step, at)
+            known = [(f"s{step.node} = {s}", log_constant(v)) for s, v in enumerate(values)]
+            return case(known if len(values) > 1 else [], log_constant(sum(values)))
+
+        return double(self._by_expanded(step, at, looked_up))
+
+    def _by_expanded(self, step: Step, at: States, expression: Callable[[States], str]) -> str:
+        """An expression at the row's own states of the expanded inputs in a step's tables."""
+        members = {m for n in self._tables(step) for m in (*self._network.parents[n], n)}
+
+        def branch(nodes: list[int], at: States) -> str:
+            if not nodes:
+                return expression(at)
+            node, *others = nodes
+            *results, last = (
+                branch(others, {**at, node: s}) for s in range(self._network.sizes[node])
+            )
+            return case([(f"s{node} = {s}", result) for s, result in enumerate(results)], last)
+
+        return branch([node for node in self._expanded if node in members], at)
 
     def _normalise(self) -> list[str]:
-        received = self._inbox[self._end].get((), {})
-        scores = [
-            f"{_log_constant(self._constant(self._end, at))} + {received.get(_key(at, ()), 0)}"
-            for at in self._combinations(())
-        ]
-        peak = self._chain.add(_peak([(f"({score})", []) for score in scores]))
-        self._chain.select()
-        weights = [self._chain.add(_exp(f"{score} - {peak}", [])) for score in scores]
-        self._chain.select()
+        chain, received = self._chain, self._inbox[self._end].get((), {})
+        priors = map(log_constant, self._constants(self._end, {}))
+        scores = [Log(f"({p} + {received.get((code,), 0)})") for code, p in enumerate(priors)]
+        scale = chain.add(f"max({peak(scores)}) OVER (PARTITION BY {ROW})")
+        chain.select()
+        weights = [chain.add(f"sum({weight(score, scale)})") for score in scores]
+        chain.drop([scale, *received.values()])
+        chain.select(f" GROUP BY {ROW}")
         shares = (self._network.class_counts / self._network.class_counts.sum()).tolist()
         probabilities = [
-            self._chain.add(f"COALESCE({weight} / NULLIF({_total(weights)}, 0), {literal(share)})")
-            for weight, share in zip(weights, shares, strict=True)
+            chain.add(f"COALESCE({name} / NULLIF({total(weights)}, 0), {literal(share)})")
+            for name, share in zip(weights, shares, strict=True)
         ]
-        self._chain.drop([peak, *weights, *received.values()])
-        self._chain.select()
+        chain.select()
         return probabilities
 
-    def _constant(self, step: Step, at: States) -> float:
-        """The product of the tables that a step uses."""
+    def _tables(self, step: Step) -> list[int]:
+        return [factor for factor in step.factors if factor not in self._steps]
+
+    def _constants(self, step: Step, at: States) -> list[float]:
+        """The product of a step's tables, at each state of the node that it removes."""
         tables, parents = self._network.probabilities, self._network.parents
-        nodes = [factor for factor in step.factors if factor < self._n_nodes]
-        return float(prod(tables[n][tuple(at[m] for m in (*parents[n], n))] for n in nodes))
+        return [
+            float(
+                prod(
+                    tables[n][tuple(cell[m] for m in (*parents[n], n))] for n in self._tables(step)
+                )
+            )
+            for cell in self._each_state(step, at)
+        ]
 
     def _each_state(self, step: Step, at: States) -> list[States]:
-        return [{**at, step.node: state} for state in range(self._sizes[step.node])]
+        return [{step.node: state, **at} for state in range(self._sizes[step.node])]
 
     def _combinations(self, scope: Scope) -> Iterator[States]:
         nodes = (CLASS, *scope)
@@ -246,28 +272,3 @@ def _state(network: Network, node: int, dialect: str) -> str:
 
 def _key(at: States, scope: Scope) -> tuple[int, ...]:
     return tuple(at[node] for node in (CLASS, *scope))
-
-
-def _total(terms: Sequence[str]) -> str:
-    """A sum, nested so that it stays below the engines' limits on depth."""
-    if len(terms) > 50:
-        terms = [_total(terms[start : start + 50]) for start in range(0, len(terms), 50)]
-    return terms[0] if len(terms) == 1 else f"({' + '.join(terms)})"
-
-
-def _peak(logs: Sequence[tuple[str, list[str]]]) -> str:
-    """A little more than the greatest log, since the engines share no function for that."""
-    softened = [_exp(f"{value} / {_SOFTNESS}", ruled_out) for value, ruled_out in logs]
-    return f"COALESCE({_SOFTNESS} * ln(NULLIF({_total(softened)}, 0)), 0)"
-
-
-def _exp(value: str, ruled_out: list[str]) -> str:
-    return case([(" OR ".join([*ruled_out, f"{value} < {_NEGLIGIBLE}"]), "0")], f"exp({value})")
-
-
-def _log(value: str) -> str:
-    return f"COALESCE(ln(NULLIF({value}, 0)), {_LOG_ZERO})"
-
-
-def _log_constant(value: float) -> str:
-    return f"{log(value):.16E}" if value else _LOG_ZERO
