@@ -15,7 +15,10 @@ NAME = 'it\'s "q"; -- %s {x}'
 WORDS = ["o'clock", 'a "b"', "back\\slash", "@A1", "NA", "日本\nx"]
 SIZES = pd.CategoricalDtype(["S", "M", "L", "XL"], ordered=True)
 MODELS = {
-    "list": ("BayesianRuleListClassifier", {"random_state": 0, "draws": 100, "n_jobs": 1}),
+    "list": (
+        "BayesianRuleListClassifier",
+        {"random_state": 0, "draws": 100, "proposals_per_draw": 200, "n_jobs": 1},
+    ),
     "naive": ("NaiveBayesClassifier", {}),
     "tan": ("TANClassifier", {}),
     "tan-mle": ("TANClassifier", {"parameters": "mle"}),

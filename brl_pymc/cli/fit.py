@@ -60,7 +60,7 @@ def fit(
             raise ValueError("A network has no rules to give actions to; pass them to brl predict.")
         read_payoffs(learn_labels(y).classes, **payoffs)  # fail before the fit, not after it
     classifier.fit(X, y, sample_weight=weights)
-    _deliver(classifier, payoffs, (X, y), out, report)
+    _deliver(classifier, payoffs, () if model == "rule-list" else (X, y, weights), out, report)
 
 
 @with_options("file", file_options)
@@ -104,7 +104,7 @@ def demo(
     check_outputs([out, report], [])
     X, y = getattr(brl_pymc, f"load_{name}")()
     tell(f"Predicting {y.name} from {', '.join(X.columns)} in {len(X):,} rows of {name}.")
-    _deliver(make_classifier("rule-list", {}, seed, None).fit(X, y), {}, (X, y), out, report)
+    _deliver(make_classifier("rule-list", {}, seed, None).fit(X, y), {}, (), out, report)
 
 
 def _read_training(
@@ -122,9 +122,12 @@ def _read_training(
 
 
 def _deliver(
-    classifier: Any, payoffs: dict[str, Any], rows: Any, out: Path | None, report: Path | None
+    classifier: Any, payoffs: dict[str, Any], rows: tuple, out: Path | None, report: Path | None
 ) -> None:
-    """Save first, so that a closed pipe or a failing report cannot lose the fit."""
+    """Save first, so that a closed pipe or a failing report cannot lose the fit.
+
+    A network keeps no rows, so its report is given them.
+    """
     if out:
         classifier.save(out)
         tell(f"Saved the model to {out}.")
@@ -132,7 +135,7 @@ def _deliver(
         show("\n\n".join(_summary(classifier, payoffs)))
     finally:
         if report:
-            classifier.report(report)
+            classifier.report(report, *rows)
             tell(f"Wrote the report to {report}.")
 
 

@@ -76,15 +76,15 @@ class Portable:
             The standard query runs on all three engines. With "sqlite" it also reads dates
             in any of SQLite's formats, and empty text as a missing number.
         """
-        return sql.to_sql(self._predictor(), self.classes_.tolist(), table, dialect)
+        return sql.to_sql(self._exported_model(), self.classes_.tolist(), table, dialect)
 
     def to_python(self) -> str:
         """Source of ``predict_proba(row)`` and ``predict(row)``, on the standard library alone."""
-        return python.to_python(self._predictor(), self.classes_.tolist())
+        return python.to_python(self._exported_model(), self.classes_.tolist())
 
     def to_json(self) -> str:
         """The rules, or the nodes and their tables, for another program to read."""
-        return description.to_json(self._predictor(), self.target_, self.classes_.tolist())
+        return description.to_json(self._exported_model(), self.target_, self.classes_.tolist())
 
     def to_markdown(self) -> str:
         """The printed list, or a network's probabilities, as a Markdown table."""
@@ -98,7 +98,7 @@ class Portable:
         check_is_fitted(self)
         return self.network_ if hasattr(self, "network_") else self.rule_list_
 
-    def _predictor(self) -> RuleList | Network:
+    def _exported_model(self) -> RuleList | Network:
         if getattr(self, "predict_with", "list") != "list":
             raise ValueError(
                 "An export holds the printed list, so it would not predict as this model does; "

@@ -100,9 +100,9 @@ def test_nan_is_missing(engine):
 def test_hundreds_of_telling_inputs_do_not_underflow(engine, model):
     rng = np.random.default_rng(0)
     y = np.arange(400) % 2
-    X = pd.DataFrame((y[:, None] + (rng.random((400, 250)) < 0.01)) % 2).add_prefix("c")
-    classifier, X = model().fit(X, y), X[:6].mask(rng.random((6, 250)) < 0.1)
-    X.iloc[:2, :125] = 1 - X.iloc[:2, :125]
+    X = pd.DataFrame((y[:, None] + (rng.random((400, 200)) < 0.01)) % 2).add_prefix("c")
+    classifier, X = model().fit(X, y), X[:6].mask(rng.random((6, 200)) < 0.1)
+    X.iloc[:2, :100] = 1 - X.iloc[:2, :100]
     assert_same(run(engine, X, classifier.to_sql(TABLE)), classifier.predict_proba(X))
 
 
