@@ -1,6 +1,7 @@
 """Sampling until the chains have converged, or the budget is spent."""
 
 import logging
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 from joblib import Parallel, delayed
+from pymc.initial_point import make_initial_point_fn
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from sklearn.exceptions import ConvergenceWarning
@@ -17,7 +19,7 @@ from ..posterior.convergence import ESS_WANTED, Convergence, convergence_report
 from ..rules.antecedents import Antecedents
 from .build import build_model
 from .step import RuleListStep, TooFewSlotsError, check_count
-from .tasks import GROUPS, Monitor, Piece, run_chain
+from .tasks import GROUPS, Monitor, Piece, Start, run_chain
 
 DRAWS = 500
 # In nominal seconds for each chain (see Target.cost), warm-up included.
@@ -77,16 +79,21 @@ def _run_rounds(
 ) -> tuple[xr.DataTree, Convergence]:
     affordable = int(BUDGET / step.target.cost())
     plan: Round | None = Round(draws or DRAWS, draws or DRAWS, step.proposals_per_draw)
-    states: list[Any] = [None] * len(seeds)
+    from_prior = make_initial_point_fn(model=step.model)
+    starts = [Start(seed, from_prior(seed)) for seed in seeds]
     idata = None
     while plan is not None:
         step.proposals_per_draw = plan.proposals_per_draw
-        with _monitor(len(seeds) * (plan.tune + plan.draws), progressbar) as monitor:
+        # A tuning step costs PyMC as much as a draw, and nothing is kept of it: so take few.
+        tune = math.gcd(plan.tune, 50) if plan.tune else 0
+        step.warm_up_pace = plan.tune // max(tune, 1)
+        with _monitor(len(seeds) * (tune + plan.draws), progressbar) as monitor:
             pieces = Parallel(n_jobs, prefer="threads")(
-                delayed(run_chain)(step, state, seed, plan.tune, plan.draws, monitor)
-                for state, seed in zip(states, seeds, strict=True)
+                delayed(run_chain)(step, start, tune, plan.draws, monitor) for start in starts
             )
-        states = [piece.chain for piece in pieces]
+        starts = [
+            start._replace(chain=piece.chain) for start, piece in zip(starts, pieces, strict=True)
+        ]
         idata = _join(None if plan.tune else idata, pieces)
         report = convergence_report(idata)
         affordable -= plan.proposals

@@ -84,6 +84,8 @@ class RuleListStep(BlockedStep):
         self.proposals_per_draw = proposals_per_draw or self.target.suggested_proposals()
         # The chain that the next run carries on; without one, each starts from its initial point.
         self.resume: Chain | None = None
+        # How many draws' worth of proposals each tuning step makes.
+        self.warm_up_pace = 1
         self.setup_chain(self.rng, tune=0, draws=0)
 
     @staticmethod
@@ -99,7 +101,7 @@ class RuleListStep(BlockedStep):
         if self.chain is not None:
             self.chain.attach(self.target)
         self.tune = tune > 0
-        self._warm_up_proposals = tune * self.proposals_per_draw
+        self._warm_up_proposals = tune * self.warm_up_pace * self.proposals_per_draw
         self._warm_up: Iterator[int] | None = None
         self._credit = 0
         self._last: np.ndarray | None = None
@@ -151,7 +153,7 @@ class RuleListStep(BlockedStep):
         chain.target = target  # random prior parameters are tracked in warm-up, and only then
         if self._warm_up is None:
             self._warm_up = chain.warm_up(self._warm_up_proposals)
-        self._credit += self.proposals_per_draw
+        self._credit += self.warm_up_pace * self.proposals_per_draw
         while self._credit > 0:
             self._credit -= next(self._warm_up, self._credit)
         return chain.ladder.list_at(0)

@@ -37,12 +37,18 @@ class _Stopped(Exception):
     pass
 
 
+class Start(NamedTuple):
+    seed: int
+    point: dict[str, Any]
+    chain: Chain | None = None
+
+
 def run_chain(
-    template: RuleListStep, resume: Chain | None, seed: int, tune: int, draws: int, monitor: Monitor
+    template: RuleListStep, start: Start, tune: int, draws: int, monitor: Monitor
 ) -> Piece:
     """Sample one chain. The arguments are left as they were, so a lost task can be run again."""
     step, model = copy.copy(template), template.model
-    step.resume = copy.deepcopy(resume)
+    step.resume = copy.deepcopy(start.chain)
     made = 0
 
     def count(**_: Any) -> None:
@@ -61,8 +67,9 @@ def run_chain(
             chains=1,
             cores=1,
             blas_cores=None,
-            random_seed=seed,
-            trace=_trace(model),
+            random_seed=start.seed,
+            initvals=start.point,
+            trace=_trace(model, start.point),
             callback=count,
             progressbar=False,
             quiet=True,
@@ -78,7 +85,7 @@ def run_chain(
     return Piece(idata, step.chain)
 
 
-def _trace(model: pm.Model) -> NDArray:
+def _trace(model: pm.Model, point: dict[str, Any]) -> NDArray:
     """PyMC's own trace, less the seconds that compiling its few operations would take."""
     record = model.compile_fn(
         [pytensor.Out(variable, borrow=True) for variable in model.unobserved_value_vars],
@@ -87,4 +94,4 @@ def _trace(model: pm.Model) -> NDArray:
         trust_input=True,
         mode="FAST_COMPILE",
     )
-    return NDArray(model=model, fn=record)
+    return NDArray(model=model, fn=record, test_point=point)

@@ -1,20 +1,27 @@
 """One chain: its state, its warm-up, and one draw after another."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Iterator
 
 import numpy as np
 
 from .paper import paper_moves
+from .phrases import find_pairs
 from .problem import log_posterior, make_workspace
 from .proposals import fill_urn
+from .rewrite import LONGEST, NO_PHRASES, make_phrasebook
 from .search import POPULATION, Mode, Search
 from .target import Target
 from .tempering import PROPOSALS_PER_SWEEP, Ladder, even_out, make_ladder, sweep
 
 SEARCH_SHARE = 0.5
+MOST_PAIRS = 9000
+TRIAL = 50
+GROW = 1
+LEVELS = 3
 # How the rest of the warm-up is split; the ladder and the urn are fitted again after each part.
-TUNING_PARTS = (0.04, 0.06, 0.1, 0.2, 0.3, 0.3)
+TUNING_PARTS = (0.05, 0.15, 0.25, 0.35, 0.2)
 
 
 class Chain(ABC):
@@ -92,12 +99,15 @@ class TemperedChain(Chain):
     def __init__(self, target: Target, start: np.ndarray, rng: np.random.Generator) -> None:
         super().__init__(target, start, rng)
         self.urn = fill_urn(np.zeros(target.pool))
+        self.book, self.pairs = NO_PHRASES, np.empty((0, 2, LONGEST), np.int64)
+        self.met: deque[np.ndarray] = deque(maxlen=1000)
         self.search = Search(rng)
         self.found = np.zeros(target.pool)
-        self.levels = 3 + target.typical_length // 3
+        self.levels = LEVELS
 
     def advance(self, proposals: int) -> None:
         self._sweep(self.ladder, self.target, proposals)
+        self.met.append(self.ladder.list_at(0))
 
     def update(self, rules: np.ndarray, target: Target, proposals: int) -> np.ndarray:
         alone = self._ladder(np.ones(1), [rules])
@@ -106,28 +116,33 @@ class TemperedChain(Chain):
 
     def warm_up(self, proposals: int) -> Iterator[int]:
         """A second warm-up carries on from the first, with a longer ladder."""
-        kept = self.ladder
-        if len(kept.beta) > 1:
-            self.levels = min(self.levels * 3 // 2, 48)
+        beta = self.ladder.beta
+        if len(beta) > 1:
+            self.levels = min(self.levels + GROW, 32)
+        else:
+            beta = 0.85 ** np.arange(self.levels)
         searching = int(SEARCH_SHARE * proposals)
         yield from self._search(searching)
 
-        modes = self.search.best()
-        beta = kept.beta if len(kept.beta) > 1 else 0.85 ** np.arange(self.levels)
-        lists = [modes[level // 2 % len(modes)].rules for level in range(len(beta))]
-        if len(kept.beta) > 1:
-            lists[1::2] = [kept.list_at(level) for level in range(1, len(beta), 2)]
-        self.ladder = self._ladder(beta, lists)
+        starts = self.search.starts()
+        self.ladder = self._ladder(beta, [starts[k % len(starts)] for k in range(len(beta))])
         for number, share in enumerate(TUNING_PARTS):
-            if number:
-                self.urn = fill_urn(self.ladder.visits)
-                self.ladder = even_out(self.ladder, self.levels)
+            if number % 2 == 0:
+                self._learn_phrases(proposals // TRIAL)
             least = 2 * PROPOSALS_PER_SWEEP * len(self.ladder.beta)
             part = max(int(share * (proposals - searching)), least)
-            for piece in _pieces(part, min(10, part // least)):
+            for piece in _pieces(part, min(20, part // least)):
                 self.advance(piece)
+                self.met.extend(self.ladder.lists()[1:])
                 yield piece
-        self.ladder = self._ladder(self.ladder.beta, self.ladder.lists())
+            self.urn = fill_urn(self.ladder.visits)
+            self.ladder = even_out(self.ladder, self.levels)
+
+    def _learn_phrases(self, trials: int) -> None:
+        lists = [*self.met, *[mode.rules for mode in self.search.modes] * (len(self.met) // 50)]
+        found = find_pairs(self.target.problem, self.work, lists, trials, MOST_PAIRS // 3)
+        self.pairs = np.concatenate([found, self.pairs])[:MOST_PAIRS]
+        self.book = make_phrasebook(self.pairs)
 
     def _search(self, proposals: int) -> Iterator[int]:
         each = PROPOSALS_PER_SWEEP * (20 + 7 * self.target.typical_length)
@@ -135,7 +150,7 @@ class TemperedChain(Chain):
             if attempt % POPULATION == 0:
                 self.urn = fill_urn(self.found)
             self.search.advance(lambda rules, beta: self._settle(rules, beta, each))
-            self.ladder = self._ladder(np.ones(1), [self.search.best()[0].rules])
+            self.ladder = self._ladder(np.ones(1), [self.search.starts()[0]])
             yield each
 
     def _settle(self, rules: np.ndarray, beta: float, proposals: int) -> Mode:
@@ -146,6 +161,7 @@ class TemperedChain(Chain):
             rules = alone.list_at(0)
         self.found += alone.visits > 0.3 * alone.counters[0]
         self.best_seen = max(self.best_seen, self.log_posterior(rules, self.target))
+        self.met.append(rules)
         return Mode(alone.peak_height[0], alone.peak[: alone.counters[2]])
 
     def _ladder(self, beta: np.ndarray, lists: list[np.ndarray]) -> Ladder:
@@ -153,7 +169,7 @@ class TemperedChain(Chain):
 
     def _sweep(self, ladder: Ladder, target: Target, proposals: int) -> None:
         sweeps = max(round(proposals / (PROPOSALS_PER_SWEEP * len(ladder.beta))), 1)
-        sweep(target.problem, target.neighbours, self.urn, self.work, ladder, sweeps)
+        sweep(target.problem, target.neighbours, self.urn, self.book, self.work, ladder, sweeps)
 
 
 CHAINS: dict[str, type[Chain]] = {"auto": TemperedChain, "paper": PaperChain}

@@ -11,8 +11,8 @@ from .rows import Rows
 from .stream import make_stream
 
 # What a chain counts as it runs: rows of `Workspace.tally`, whose columns are tried and accepted.
-MOVES = ("add", "remove", "move", "replace", "swap")
-ADD, REMOVE, MOVE, REPLACE, SWAP = range(len(MOVES))
+MOVES = ("add", "remove", "move", "replace", "rewrite", "swap")
+ADD, REMOVE, MOVE, REPLACE, REWRITE, SWAP = range(len(MOVES))
 
 
 class Problem(NamedTuple):

@@ -13,6 +13,7 @@ import numpy as np
 POPULATION = 12
 # Lists that share more of their rules than this compete for one place, to keep the rest unlike.
 _ALIKE = 0.7
+_CLOSE = 4.0  # nats
 
 
 class Mode(NamedTuple):
@@ -33,8 +34,16 @@ class Search:
         else:
             self._admit(settle(*self._offspring()))
 
-    def best(self) -> list[Mode]:
-        return sorted(self.modes, key=lambda mode: -mode.log_posterior)
+    def starts(self) -> list[np.ndarray]:
+        """The best list found, then its close rivals.
+
+        A worse mode is no start: swaps go by likelihood, so a replica that could not leave it
+        would spend more time at temperature 1 than it deserves.
+        """
+        modes = sorted(self.modes, key=lambda mode: -mode.log_posterior)
+        return [
+            mode.rules for mode in modes if mode.log_posterior > modes[0].log_posterior - _CLOSE
+        ]
 
     def _offspring(self) -> tuple[np.ndarray, float]:
         rng = self.rng

@@ -9,6 +9,7 @@ from .likelihood import make_terms
 from .prior import make_prior
 from .problem import Problem, make_workspace
 from .proposals import SAMPLED_ROWS, Neighbours, fill_urn, find_neighbours
+from .rewrite import NO_PHRASES
 from .rows import arrange_rows, merge_rows, sample_rows
 from .tempering import make_ladder, sweep
 
@@ -43,7 +44,7 @@ class Target:
 
     def suggested_proposals(self) -> int:
         """Proposals per draw that suffice for most posteriors with lists of this length."""
-        return 1000 + 12 * self.typical_length**2
+        return 400 + 8 * self.typical_length**2
 
     def cost(self) -> float:
         """Nominal seconds for one proposal. It reads no clock, so that a seed fixes the run."""
@@ -83,6 +84,6 @@ def _pilot(problem: Problem, neighbours: Neighbours, capacity: int) -> np.ndarra
     rules, urn = np.empty(0, np.int64), fill_urn(np.zeros(pool))
     for beta in (0.1, 0.3, 1.0):
         ladder = make_ladder(np.array([beta]), [rules], capacity, pool)
-        sweep(problem, neighbours, urn, work, ladder, 100 + 10 * len(rules))
+        sweep(problem, neighbours, urn, NO_PHRASES, work, ladder, 100 + 10 * len(rules))
         rules = ladder.list_at(0)
     return rules

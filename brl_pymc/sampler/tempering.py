@@ -15,6 +15,7 @@ from .compiled import entry, inlined
 from .prior import log_prior
 from .problem import SWAP, Problem, Workspace, copy_rules, record
 from .proposals import Neighbours, Urn
+from .rewrite import Phrasebook, rewrite
 from .slot import TRIES, update_slot
 from .stream import log_uniform
 
@@ -96,7 +97,13 @@ def even_out(ladder: Ladder, levels: int) -> Ladder:
 
 @entry
 def sweep(
-    problem: Problem, neighbours: Neighbours, urn: Urn, work: Workspace, ladder: Ladder, sweeps: int
+    problem: Problem,
+    neighbours: Neighbours,
+    urn: Urn,
+    book: Phrasebook,
+    work: Workspace,
+    ladder: Ladder,
+    sweeps: int,
 ) -> None:
     """Update every replica and offer swaps, so many times."""
     for _ in range(sweeps):
@@ -111,6 +118,17 @@ def sweep(
                     work,
                     rules,
                     length,
+                    ladder.beta[level],
+                    ladder.bonus[level],
+                )
+            if len(book.partners):
+                length, ladder.likelihood[replica] = rewrite(
+                    problem,
+                    book,
+                    work,
+                    rules,
+                    length,
+                    ladder.likelihood[replica],
                     ladder.beta[level],
                     ladder.bonus[level],
                 )
