@@ -1,5 +1,6 @@
 """The ``brl`` command. Each command imports what it needs when it runs, so help is instant."""
 
+import gc
 import os
 import sys
 import warnings
@@ -31,13 +32,22 @@ def _brl(
         raise typer.Exit
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run the command. Whatever the user can mend is one line on standard error."""
+def main() -> NoReturn:
+    """The entry point of the process."""
+    # Imports make many objects and little garbage, so collecting them only costs time.
+    gc.set_threshold(200_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command and return its status. What the user can mend is one line on stderr."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            status = _run(arguments)
+            status = _invoke(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again
@@ -53,15 +63,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         status = _fail("Out of memory; use fewer rows or columns.")
     except (ValueError, TypeError) as error:
         status = _fail(error)
-    sys.exit(status)
+    return status
 
 
-def _run(arguments: Sequence[str] | None) -> int:
+def _invoke(arguments: list[str]) -> int:
     command = typer.main.get_command(app)
     try:
-        with command.make_context(
-            "brl", list(sys.argv[1:] if arguments is None else arguments)
-        ) as context:
+        with command.make_context("brl", arguments) as context:
             command.invoke(context)
     except typer.Exit as done:
         return done.exit_code

@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from brl_pymc import load, load_titanic, read_table
-from brl_pymc.cli import main
+from brl_pymc.cli import run
 from brl_pymc.data.files import decoding
 from tests.awkward import MODELS, NAME, awkward_rows, fitted
 
@@ -23,14 +23,12 @@ def brl(capsys, tmp_path, monkeypatch):
     X, y = load_titanic()
     X.join(y).to_csv("people.csv", index=False)
 
-    def run(line, *more, status=0):
-        with pytest.raises(SystemExit) as done:
-            main([*line.split(), *more])
-        printed = capsys.readouterr()
-        assert done.value.code == status, printed.err
+    def command(line, status=0):
+        returned, printed = run(line.split()), capsys.readouterr()
+        assert returned == status, printed.err
         return printed
 
-    return run
+    return command
 
 
 def frame(text):
