@@ -58,7 +58,7 @@ def learn_blanket(
         verdicts = edge_verdicts(sample, forced, testing)
         parents = orient(len(searched), verdicts, forced)
         notes += _testing_notes(verdicts, testing)
-        rows_per_cell = MIN_ROWS_PER_DEGREE
+        rows_per_cell = 1  # edges kept for want of rows must not make tables of mere noise
     else:
         parents = search_parents(sample, forced, n_inputs)
         verdicts = _absent_class_edges(sample, parents, testing.statistic)

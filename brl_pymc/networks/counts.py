@@ -34,8 +34,9 @@ class Sample:
         for node, size in zip(nodes[1:], padded[1:], strict=True):
             cell *= size
             cell += self.states[node]
-        counts = np.bincount(cell.astype(np.intp), self.weights, prod(padded)).reshape(padded)
-        return counts[tuple(slice(self.sizes[node]) for node in nodes)]
+        weights = self.weights if self.is_weighted else None
+        counts = np.bincount(cell.astype(np.intp), weights, prod(padded)).reshape(padded)
+        return counts[tuple(slice(self.sizes[node]) for node in nodes)].astype(float)
 
     def select(self, nodes: Sequence[int]) -> Self:
         """Some of the nodes, numbered anew in the given order."""
@@ -54,9 +55,15 @@ class Sample:
         return float(self.weights.sum())
 
     @cached_property
-    def known_shares(self) -> np.ndarray:
-        """The share of the weight in which each node is known."""
-        return np.array([self.counts([node]).sum() for node in range(len(self.sizes))]) / self.total
+    def known(self) -> np.ndarray:
+        """The weight of the rows in which each node is known."""
+        gaps = enumerate(self.has_gaps)
+        return np.array([self.counts([node]).sum() if gap else self.total for node, gap in gaps])
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether some weight is not one; counting is quicker without weights."""
+        return bool((self.weights != 1).any())
 
     @cached_property
     def has_gaps(self) -> list[bool]:

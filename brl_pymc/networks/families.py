@@ -9,14 +9,19 @@ from .kernels import family_gains
 from .network import PRIOR_ROWS
 from .plan import MAX_STEP_CELLS, cells
 
-type Family = frozenset[int]
+type Family = int  # a set of parents, as bits
+
+
+def members(family: Family) -> tuple[int, ...]:
+    """The nodes in a set."""
+    return tuple(node for node in range(family.bit_length()) if family >> node & 1)
 
 
 def gains(sample: Sample, child: int, base: Iterable[int], extras: Sequence[int]) -> list[float]:
     """The log Bayes factor, against no parents, of `base` with each of `extras` in turn."""
     sizes, fixed, each = (np.array(a, np.int64) for a in (sample.sizes, sorted(base), extras))
-    scores = family_gains(sample.states, sizes, sample.weights, child, fixed, each, PRIOR_ROWS)
-    return scores.tolist()
+    states, weights, known = sample.states, sample.weights, sample.known[child]
+    return family_gains(states, sizes, weights, child, known, fixed, each, PRIOR_ROWS).tolist()
 
 
 class Families:
@@ -26,7 +31,7 @@ class Families:
     ----------
     sample : Sample
     child : int
-    forced : frozenset of int
+    forced : Family
         Parents that are in every set.
     arc_cost : float
         The log prior odds against each arc.
@@ -36,15 +41,17 @@ class Families:
         self.sample, self.child, self.forced, self.arc_cost = sample, child, forced, arc_cost
         self.scores: dict[Family, float] = {forced: 0.0}
         if forced:
-            last, *rest = forced
-            self.scores[forced] = gains(sample, child, rest, [last])[0] - arc_cost * len(forced)
+            last, *rest = members(forced)
+            self.scores[forced] = (
+                gains(sample, child, rest, [last])[0] - arc_cost * forced.bit_count()
+            )
 
     def climb(self, start: Family, allowed: Iterable[int]) -> list[list[int]]:
         """Add the best parent while that helps; at each step, the parents from best to worst."""
         allowed, rankings = list(allowed), []
         while larger := self._extend(start, allowed, self.sample, range(len(self.sample.sizes))):
             larger.sort(key=self.scores.__getitem__, reverse=True)
-            rankings.append([min(family - start) for family in larger])
+            rankings.append([(family ^ start).bit_length() - 1 for family in larger])
             if start != self.forced and self.scores[larger[0]] <= self.scores.get(start, -np.inf):
                 break
             start = larger[0]
@@ -52,7 +59,7 @@ class Families:
 
     def explore(self, candidates: list[int], beam: Sequence[int]) -> None:
         """Score sets of the candidates by size, extending so many of the best of each size."""
-        nodes = sorted({self.child, *self.forced, *candidates})
+        nodes = sorted({self.child, *members(self.forced), *candidates})
         sample = self.sample.select(nodes).merged()
         level = [self.forced]
         for width in beam:
@@ -61,30 +68,29 @@ class Families:
             level = list(dict.fromkeys(family for found in larger for family in found))
 
     def useful(self) -> list[tuple[int, float]]:
-        """The sets that beat all their subsets, as bits with their scores, best first."""
-        kept: list[tuple[int, float]] = []
-        for family in sorted(self.scores, key=self.scores.__getitem__, reverse=True):
-            mask = sum(1 << parent for parent in family)
-            if all(better & ~mask for better, _ in kept):
-                kept.append((mask, self.scores[family]))
-            if family == self.forced:
-                break
+        """The sets that beat all their subsets, with their scores, best first."""
+        families, scores = np.array(list(self.scores)), np.array(list(self.scores.values()))
+        left, kept = families[np.argsort(-scores, kind="stable")], []
+        while len(left):
+            best = int(left[0])
+            kept.append((best, self.scores[best]))
+            left = left[left & best != best]
         return kept
 
     def _extend(
         self, base: Family, extras: Iterable[int], sample: Sample, nodes: Sequence[int]
     ) -> list[Family]:
         """Score `base` with each extra parent that fits, on a sample of the given nodes."""
-        sizes = self.sample.sizes
-        room = MAX_STEP_CELLS * sizes[0] // cells([self.child, *base], sizes)
+        sizes, parents = self.sample.sizes, members(base)
+        room = MAX_STEP_CELLS * sizes[0] // cells([self.child, *parents], sizes)
         larger = {
-            extra: base | {extra}
+            extra: base | 1 << extra
             for extra in extras
-            if extra != self.child and extra not in base and sizes[extra] <= room
+            if extra != self.child and extra not in parents and sizes[extra] <= room
         }
         if new := [extra for extra, family in larger.items() if family not in self.scores]:
             at = nodes.index
-            found = gains(sample, at(self.child), map(at, base), list(map(at, new)))
+            found = gains(sample, at(self.child), map(at, parents), list(map(at, new)))
             for extra, gain in zip(new, found, strict=True):
-                self.scores[larger[extra]] = gain - self.arc_cost * (len(base) + 1)
+                self.scores[larger[extra]] = gain - self.arc_cost * (len(parents) + 1)
         return list(larger.values())

@@ -14,16 +14,16 @@ def family_gains(
     sizes: np.ndarray,
     weights: np.ndarray,
     child: int,
+    child_rows: float,
     base: np.ndarray,
     extras: np.ndarray,
     prior_rows: float,
 ) -> np.ndarray:
     """The `_gain` of the parents `base` with each of `extras` in turn."""
     n_states, n_rows = sizes[child], len(weights)
-    cell, child_rows = np.empty(n_rows, np.uint32), 0.0
+    cell = np.empty(n_rows, np.uint32)
     for row in range(n_rows):
         cell[row] = states[child, row]
-        child_rows += weights[row] * (cell[row] < n_states)
     n_cells = n_states
     for parent in base:
         column, size = states[parent], sizes[parent]

@@ -64,7 +64,7 @@ def _suspects(
     ]
     for node in nodes:
         family = [node, *given[node]]
-        rows = sample.total * sample.known_shares[family].prod()
+        rows = sample.total * (sample.known[family] / sample.total).prod()
         too_sparse = len(family) > 2 and rows < rows_per_cell * cells(family, sizes)
         too_large = cells([member for member in family if member != CLASS], sizes) > MAX_STEP_CELLS
         if (too_sparse or too_large) and (arcs := [arc for arc in free if arc[1] == node]):

@@ -10,7 +10,7 @@ from itertools import chain, zip_longest
 import numpy as np
 
 from .counts import Sample
-from .families import Families
+from .families import Families, members
 from .kernels import reorder
 from .plan import CLASS, Parents
 
@@ -33,7 +33,7 @@ def search_parents(sample: Sample, forced: Collection[tuple[int, int]], n_inputs
         Families(
             sample,
             node,
-            frozenset(parent for parent, child in forced if child == node),
+            sum(1 << parent for parent, child in forced if child == node),
             # Among equivalent graphs, prefer the one whose arcs leave the class.
             arc_cost=np.log(max(n_inputs, 1)) + 1e-4 * (node == CLASS),
         )
@@ -46,18 +46,19 @@ def search_parents(sample: Sample, forced: Collection[tuple[int, int]], n_inputs
     rng = np.random.default_rng(0)
     order = np.array(nodes)
     for _ in range(_ROUNDS):
-        order, parents = _best_order(families, order, sample.total, rng)
+        order, chosen = _best_order(families, order, sample.total, rng)
         for place, node in enumerate(order):
-            current = frozenset(parents[node])
-            for start in [current, *(current - {p} for p in current - families[node].forced)]:
+            current = chosen[node]
+            optional = members(current & ~families[node].forced)
+            for start in [current, *(current ^ 1 << parent for parent in optional)]:
                 families[node].climb(start, order[:place].tolist())
-    return _best_order(families, order, sample.total, rng)[1]
+    return tuple(map(members, _best_order(families, order, sample.total, rng)[1]))
 
 
 def _best_order(
     families: list[Families], known: np.ndarray, n_rows: float, rng: np.random.Generator
-) -> tuple[np.ndarray, Parents]:
-    """The best of a known order and of several annealed ones, with its graph."""
+) -> tuple[np.ndarray, list[int]]:
+    """The best of a known order and of several annealed ones, with each node's parent set."""
     n_nodes = len(families)
     useful = [of_node.useful() for of_node in families]
     masks = np.zeros((n_nodes, max(map(len, useful)) + 1), dtype=np.int64)
@@ -72,5 +73,4 @@ def _best_order(
         noise = rng.gumbel(size=(len(heat), n_nodes, n_nodes)) * heat[:, None, None]
         chosen = np.arange(n_nodes), reorder(order, masks, scores, noise)
         results.append((scores[chosen].sum(), order, masks[chosen].tolist()))
-    _, order, chosen_masks = max(results, key=lambda result: result[0])
-    return order, tuple(tuple(p for p in range(n_nodes) if mask >> p & 1) for mask in chosen_masks)
+    return max(results, key=lambda result: result[0])[1:]

@@ -13,7 +13,7 @@ MAX_TREE_INPUTS = 2_000
 _MIN_OVERLAP = 0.25  # of an input's rows, the share that must also have its parent
 _NARROW = 16  # with more states, counting pair by pair beats a matrix product
 _BLOCK_STATES = 1024
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 4096
 
 
 def naive_parents(sample: Sample) -> Parents:
@@ -33,7 +33,7 @@ def tree_parents(sample: Sample) -> Parents:
             "leave some out, or use naive Bayes or the Markov blanket."
         )
     information, overlap = pair_information(sample)
-    known = overlap.diagonal()
+    known = sample.known.round(9)
     # Rounding lets pairs that are equal in exact arithmetic tie.
     strength = (information / sample.total).round(11)
     strength[overlap < _MIN_OVERLAP * known] = -np.inf
@@ -99,8 +99,7 @@ def _product_counts(
         chunk = rows[start : start + _BLOCK_ROWS]
         first = _indicators(sample, left, chunk)
         second = first if left == right else _indicators(sample, right, chunk)
-        weights = sample.weights[chunk]
-        counts += (first if (weights == 1).all() else first * weights) @ second.T
+        counts += (first * sample.weights[chunk] if sample.is_weighted else first) @ second.T
     return counts
 
 
