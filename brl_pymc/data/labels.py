@@ -57,6 +57,22 @@ def learn_labels(y: Any, sample_weight: Any = None) -> Labels:
     return Labels(name, classes[order], ranks[codes], as_weights(sample_weight, len(codes)))
 
 
+def known_labels(
+    name: str, classes: np.ndarray, n_rows: int, y: Any, sample_weight: Any = None
+) -> Labels:
+    """Encode the labels of `n_rows` rows by the classes of an earlier fit."""
+    target = as_target(y)
+    if len(target) != n_rows:
+        raise ValueError(f"X has {n_rows:,} rows, but y has {len(target):,}.")
+    if not n_rows:
+        raise ValueError("X and y have no rows.")
+    codes = pd.Index(classes).get_indexer(target)
+    if (codes < 0).any():
+        stranger = target[codes < 0].tolist()[0]
+        raise ValueError(f"y has labels that the fit did not see, such as {stranger!r}.")
+    return Labels(name, classes, codes, as_weights(sample_weight, n_rows))
+
+
 def as_target(y: Any) -> pd.Series:
     """Any one-dimensional target as a Series."""
     if y is None:

@@ -1,7 +1,8 @@
 """What the four classifiers share."""
 
 from collections.abc import Iterable
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,9 @@ from ..data.labels import Labels
 from ..data.table import Table, as_grid, column_names, encode_table, training_data
 from ..posterior.decisions import read_payoffs
 from .portable import Portable
+
+if TYPE_CHECKING:
+    from ..output.report import Report
 
 
 class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
@@ -65,6 +69,15 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
         payoffs = read_payoffs(self.classes_, utilities, costs)
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(payoffs.expected(self.predict_proba(X)), index, payoffs.actions)
+
+    def report(
+        self, path: str | PathLike[str], X: Any = None, y: Any = None, sample_weight: Any = None
+    ) -> "Report":
+        """Write one self-contained HTML page about this model; see `write_report`."""
+        from ..output.report import write_report  # matplotlib is slow to import
+
+        check_is_fitted(self)
+        return write_report(self, path, X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

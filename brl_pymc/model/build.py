@@ -1,6 +1,7 @@
 """The PyMC model of a Bayesian rule list."""
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,12 @@ from . import distributions
 from . import step as step  # importing it lets a bare pm.sample() find RuleListStep
 
 _MOST_DEFAULT_SLOTS = 400
+
+# A slot that no list reaches is constant, so its R-hat is 0/0. pm.sample and az.summary both
+# compute it and warn of the division; the NaN that they get is left as it is.
+warnings.filterwarnings(
+    "ignore", "invalid value encountered in scalar divide", RuntimeWarning, r"arviz_stats\.base\."
+)
 
 
 def build_model(
@@ -109,11 +116,10 @@ def rebuild_model(posterior: Posterior) -> pm.Model:
 
 def model_arguments(posterior: Posterior) -> dict[str, Any]:
     """What `build_model` needs to state this posterior's problem again."""
-    training = posterior.training
     return {
         "antecedents": posterior.antecedents,
-        "X": training,
-        "y": Labels(posterior.target, posterior.classes, training.labels, training.weights),
+        "X": posterior.training,
+        "y": posterior.labels,
         "expected_length": posterior.expected_length,
         "expected_cardinality": posterior.expected_cardinality,
         "alpha": posterior.alpha,

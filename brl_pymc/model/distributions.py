@@ -8,16 +8,12 @@ import pytensor.tensor as pt
 from pymc.distributions.distribution import SymbolicRandomVariable, _support_point
 from pymc.logprob.abstract import _logprob
 from pymc.pytensorf import normalize_rng_param
-from pytensor.raise_op import CheckAndRaise
-from pytensor.tensor.random.basic import categorical, dirichlet, exponential, uniform
+from pytensor.tensor.random.basic import categorical, dirichlet, integers
 from pytensor.tensor.variable import TensorVariable
 
-from ..sampler.prior import truncated_poisson
-
-_BITS_OF_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
-_fits_slots = CheckAndRaise(
-    ValueError, "The prior drew a list longer than the model's slots; give build_model more slots."
-)
+from ..rules.capture import first_match
+from ..sampler.prior import make_prior, truncated_poisson
+from .index_op import IndexOp
 
 
 def _wrap(op: type[SymbolicRandomVariable], draw: Any, parameters: list[Any], **facts: Any) -> Any:
@@ -61,26 +57,35 @@ def rule_list(
     cardinalities: np.ndarray, slots: int, length_rate: Any, cardinality_rate: Any
 ) -> TensorVariable:
     """A list from the prior of Letham et al. (2015)."""
-    values, group, sizes = np.unique(cardinalities, return_inverse=True, return_counts=True)
-    pool = len(cardinalities)
 
     def draw(rng: Any, length_rate: Any, cardinality_rate: Any) -> tuple[Any, Any]:
-        # Each cardinality hands out its antecedents in random order, at the events of a Poisson
-        # process whose rate is its prior weight. Whichever is next wins with the chance that the
-        # prior gives it, among those that have not run out.
-        chances = pt.exp(truncated_poisson(np.arange(pool + 1), length_rate, pt))
-        rng, length = categorical(chances, rng=rng, return_next_rng=True)
-        rng, shuffle = uniform(size=pool, rng=rng, return_next_rng=True)
-        rng, waits = exponential(size=pool, rng=rng, return_next_rng=True)
-        in_order = np.sort(group)
-        elapsed = pt.concatenate([[0.0], pt.cumsum(waits)])
-        since_start = elapsed[1:] - elapsed[(np.cumsum(sizes) - sizes)[in_order]]
-        times = pt.log(since_start) - truncated_poisson(values, cardinality_rate, pt)[in_order]
-        winners = pt.concatenate([pt.argsort(group + shuffle)[pt.argsort(times)], [-1]])[:slots]
-        padded = pt.where(np.arange(slots) < _fits_slots(length, length <= slots), winners, -1)
-        return rng, pt.specify_shape(padded, slots)
+        rng, seed = integers(0, 2**62, rng=rng, return_next_rng=True)
+        rules: Any = _draw_list(seed, cardinalities, slots, length_rate, cardinality_rate)
+        return rng, pt.specify_shape(rules, slots)
 
     return _wrap(RuleListRV, draw, [length_rate, cardinality_rate], cardinalities=cardinalities)
+
+
+@IndexOp
+def _draw_list(
+    seed: Any, cardinalities: np.ndarray, slots: Any, length_rate: Any, cardinality_rate: Any
+) -> np.ndarray:
+    rng = np.random.default_rng(int(seed))
+    prior = make_prior(cardinalities, length_rate, cardinality_rate)
+    length = np.argmax(prior.log_length + rng.gumbel(size=len(prior.log_length)))
+    if length > slots:
+        raise ValueError(
+            "The prior drew a list longer than the model's slots; give build_model more slots."
+        )
+    rules, unused = np.full(slots, -1), np.ones(len(cardinalities), bool)
+    left = prior.group_size.copy()
+    for position in range(length):
+        scores = prior.log_group + rng.gumbel(size=len(left))
+        group = np.argmax(np.where(left > 0, scores, -np.inf))
+        rules[position] = rng.choice(np.flatnonzero(unused & (prior.group == group)))
+        unused[rules[position]] = False
+        left[group] -= 1
+    return rules
 
 
 @_logprob.register(RuleListRV)
@@ -151,13 +156,16 @@ def labels(rules: Any, theta: Any, matches: Any, weights: Any) -> TensorVariable
 
 
 def _row_probabilities(rules: Any, theta: Any, matches: Any, weights: Any) -> TensorVariable:
-    length = pt.sum(rules >= 0)
-    flags = pt.as_tensor(_BITS_OF_BYTE)[matches[rules[:length]].astype("int16")]
-    flags = flags.reshape((length, 8 * matches.shape[1]))[:, : weights.shape[0]]
-    # The default rule gets rank 0, which indexes theta's last row below; earlier rules rank higher.
-    ranks = flags * (length - pt.arange(length)).astype("int16")[:, None]
-    best = pt.concatenate([ranks, pt.zeros((1, weights.shape[0]), "int16")]).max(axis=0)
-    return theta[pt.where(best > 0, length - best, -1)]
+    return theta[_deciding_slot(rules, matches, weights)]
+
+
+@IndexOp
+def _deciding_slot(rules: np.ndarray, matches: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each row's place in theta, where the default rule is last."""
+    used = rules[(rules >= 0) & (rules < len(matches))]
+    bits = np.ascontiguousarray(matches[used]).view(np.uint64)
+    positions = first_match(bits, range(len(used)), len(weights))
+    return np.where(positions < len(used), positions, len(rules))
 
 
 @_logprob.register(LabelsRV)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
+from ..data.labels import Labels
 from ..rules.antecedents import Antecedents
 
 
@@ -71,13 +72,20 @@ class Posterior:
         labels = self.idata["observed_data"]["y"].values.astype(np.int64)
         return Training(bits, labels, constants["weights"].values)
 
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.target, self.classes, self.training.labels, self.training.weights)
+
+    def is_random(self, parameter: str) -> bool:
+        return parameter in self.idata["posterior"]
+
     @cached_property
     def _description(self) -> dict[str, Any]:
         return json.loads(self.idata["constant_data"]["description"].values.tobytes())
 
     def _parameter(self, name: str) -> np.ndarray:
         """A prior parameter, or its posterior mean if it is random."""
-        if name in self.idata["posterior"]:
+        if self.is_random(name):
             return self.idata["posterior"][name].values.mean(axis=(0, 1))
         return self.idata["constant_data"][name].values.squeeze()
 

@@ -1,0 +1,180 @@
+"""How the posterior moves when each prior parameter is halved or doubled."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaln, softmax
+
+from ..data.bitsets import unpack
+from ..posterior.draws import Posterior, as_posterior
+from ..posterior.predictions import Ensemble
+from ..posterior.subsample import plain_rows, take_rows
+from ..rules.counting import Strata, transposed
+from ..sampler.prior import log_prior, make_prior
+
+PARAMETERS = ("expected_length", "expected_cardinality", "alpha")
+FACTORS = (0.5, 2.0)
+FEWEST_EFFECTIVE = 100
+_PROBE_ROWS = 512
+
+type Prior = dict[str, Any]
+
+
+class _Summary(NamedTuple):
+    length: float
+    cardinality: float
+    inclusion: np.ndarray
+    predictions: np.ndarray
+    reliable: bool
+
+
+def prior_sensitivity(
+    source: Any, *, refit: bool = False, random_state: Any = None
+) -> pd.DataFrame:
+    """The posterior under half and twice each fixed prior parameter, with the same pool.
+
+    Parameters
+    ----------
+    source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
+    refit : bool
+        Sample again for every line. By default the draws are reweighted, which takes a moment,
+        but cannot find lists that the chains never met.
+    random_state : int or Generator, optional
+        For refitting.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by parameter and factor, the fitted prior first: the parameter's ``value`` (the mean
+        over classes for alpha); the posterior mean ``length`` and ``cardinality``;
+        ``inclusion_shift``, the largest change in an antecedent's probability;
+        ``prediction_shift``, the mean over rows of the largest change in a class probability; and
+        ``reliable``: the weights left 100 effective draws, or the refit converged. Without the
+        training rows, there are no lines for alpha and no ``prediction_shift``.
+    """
+    posterior = as_posterior(source)
+    fitted = {name: getattr(posterior, name) for name in PARAMETERS}
+    draws = _Draws(posterior, _probe_rows(posterior))
+    base = draws.under(fitted)
+    lines = {("as fitted", 1.0): _line(np.nan, base, base)}
+    for name, factor in _changes(posterior, refit):
+        prior = fitted | {name: factor * fitted[name]}
+        found = _refit(draws, prior, random_state) if refit else draws.under(prior)
+        lines[name, factor] = _line(np.mean(prior[name]), found, base)
+    frame = pd.DataFrame.from_dict(lines, orient="index").rename_axis(["parameter", "factor"])
+    return frame if posterior.has_rows else frame.drop(columns="prediction_shift")
+
+
+def _changes(posterior: Posterior, refit: bool) -> Iterator[tuple[str, float]]:
+    if refit and any(map(posterior.is_random, PARAMETERS)):
+        raise ValueError("A model with a hyperprior cannot be refitted from its draws.")
+    for name in PARAMETERS:
+        if not posterior.is_random(name) and (name != "alpha" or posterior.has_rows):
+            yield from ((name, factor) for factor in FACTORS)
+
+
+def _probe_rows(posterior: Posterior) -> np.ndarray:
+    if not posterior.has_rows:
+        return np.empty(0, np.intp)
+    return plain_rows(posterior.training.weights, _PROBE_ROWS, np.random.default_rng(0))
+
+
+def _line(value: float, found: _Summary, base: _Summary) -> dict[str, Any]:
+    shifts = np.abs(found.predictions - base.predictions).max(axis=1)
+    return {
+        "value": value,
+        "length": found.length,
+        "cardinality": found.cardinality,
+        "inclusion_shift": np.abs(found.inclusion - base.inclusion).max(initial=0),
+        "prediction_shift": shifts.sum() / max(len(shifts), 1),
+        "reliable": found.reliable,
+    }
+
+
+def _refit(draws: "_Draws", prior: Prior, random_state: Any) -> _Summary:
+    from .build import model_arguments  # reweighting need not wait for PyMC
+    from .run import sample_rule_lists
+
+    problem = model_arguments(draws.posterior) | prior
+    idata, convergence = sample_rule_lists(**problem, random_state=random_state)
+    return (
+        _Draws(Posterior(idata), draws.probe).under(prior)._replace(reliable=convergence.converged)
+    )
+
+
+@dataclass(frozen=True)
+class _Draws:
+    """Evenly spaced draws, and the training rows on which their predictions are compared."""
+
+    posterior: Posterior
+    probe: np.ndarray
+
+    def under(self, prior: Prior) -> _Summary:
+        """The posterior under another prior, by importance sampling."""
+        fitted = {name: getattr(self.posterior, name) for name in PARAMETERS}
+        log_ratio = np.zeros(len(self._lists))
+        if any(prior[name] != fitted[name] for name in PARAMETERS[:2]):
+            log_ratio += self._log_prior(prior) - self._fitted_log_prior
+        if np.any(prior["alpha"] != fitted["alpha"]):
+            log_ratio += self._log_evidence(prior["alpha"]) - self._log_evidence(fitted["alpha"])
+        weights, lengths = softmax(log_ratio), list(map(len, self._lists))
+        sizes = self.posterior.antecedents.cardinalities
+        inclusion = np.bincount(np.concatenate(self._lists), weights.repeat(lengths), len(sizes))
+        length = weights @ lengths
+        return _Summary(
+            length,
+            inclusion @ sizes / length if length else np.nan,
+            inclusion,
+            self._predictions(prior["alpha"], weights),
+            bool(1 / (weights @ weights) >= FEWEST_EFFECTIVE),
+        )
+
+    @cached_property
+    def _ensemble(self) -> Ensemble:
+        return Ensemble.of(self.posterior)
+
+    @cached_property
+    def _lists(self) -> list[np.ndarray]:
+        return [self._ensemble.used[rules[rules >= 0]] for rules in self._ensemble.lists]
+
+    @cached_property
+    def _fitted_log_prior(self) -> np.ndarray:
+        return self._log_prior({name: getattr(self.posterior, name) for name in PARAMETERS})
+
+    def _log_prior(self, prior: Prior) -> np.ndarray:
+        rates = prior["expected_length"], prior["expected_cardinality"]
+        tables = make_prior(self.posterior.antecedents.cardinalities, *rates)
+        unused = np.empty_like(tables.group_size)
+        density = log_prior.py_func  # type: ignore[attr-defined]  # too few calls to compile for
+        return np.array([density(tables, rules, len(rules), unused) for rules in self._lists])
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        """The training rows of each class that each rule decides, in the shape of theta."""
+        bits, strata = self.posterior.training.bits, Strata.of(self.posterior.labels)
+        counts = np.zeros(self._ensemble.theta.shape)
+        for rules, of_draw in zip(self._lists, counts, strict=True):
+            reached = np.bitwise_or.accumulate(np.vstack([bits[rules], strata.everyone]), axis=0)
+            running = strata.overlaps(strata.everyone, transposed(reached)).T
+            of_draw[: len(running)] = np.diff(running, axis=0, prepend=0)
+        return counts
+
+    def _log_evidence(self, alpha: np.ndarray) -> np.ndarray:
+        by_class = (gammaln(self._counts + alpha) - gammaln(alpha)).sum(axis=2)
+        totals = gammaln(self._counts.sum(axis=2) + alpha.sum()) - gammaln(alpha.sum())
+        return (by_class - totals).sum(axis=1)
+
+    def _predictions(self, alpha: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        ensemble = self._ensemble
+        if not len(self.probe):
+            return np.empty((0, len(alpha)))
+        if not self.posterior.is_random("alpha"):
+            theta = self._counts + alpha
+            ensemble = replace(ensemble, theta=theta / theta.sum(axis=2, keepdims=True))
+        bits = take_rows(self.posterior.training.bits, ensemble.used, self.probe)
+        blocks = ensemble.blocks(unpack(bits, len(self.probe)).T)
+        return np.vstack([np.tensordot(weights, draws, 1) for _, draws in blocks])

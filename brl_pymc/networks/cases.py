@@ -1,0 +1,31 @@
+"""A network's side of the predictive checks."""
+
+import warnings
+
+import numpy as np
+
+from ..data.labels import Labels
+from ..data.table import Table
+from ..posterior.checks.cases import REPLICATES, Cases
+from ..rules.mining import mine_antecedents
+from .network import Network
+from .uncertainty import probability_draws
+
+_VALUES_AT_ONCE = 1 << 22
+
+
+def network_cases(
+    network: Network, states: np.ndarray, table: Table, labels: Labels, seed: int
+) -> Cases:
+    """Rows in these `states`, with subgroups from every column of their `table`."""
+    step = max(_VALUES_AT_ONCE // (REPLICATES * len(labels.classes)), 1)
+    probabilities = (
+        probability_draws(network, states[:, start : start + step], REPLICATES, seed)
+        for start in range(0, len(labels), step)
+    )
+    # Cuts that followed the labels would find misfit in chance, so the miner sees one class.
+    ones = np.ones(len(labels))
+    blind = Labels(labels.name, labels.classes[:1], np.zeros_like(labels.codes), ones)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # advice on rule lists
+        pool = mine_antecedents(table, blind, min_support=0.01, max_cardinality=1)
+    return Cases(labels, probabilities, pool, pool.bits(table), np.zeros(len(pool), bool))

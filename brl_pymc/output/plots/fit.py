@@ -1,0 +1,100 @@
+"""Plots of how well a model predicts: calibration, and accuracy against length."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ...posterior.checks.verdict import PredictiveChecks
+from ...posterior.printed import length_curve
+from ..checks import predictive_checks
+from .canvas import (
+    BLUE,
+    FAINT,
+    MUTED,
+    ORANGE,
+    PALE_BLUE,
+    SMALL,
+    figure_of,
+    panels,
+    title,
+    with_legend,
+    wrap,
+)
+
+MOST_PANELS = 8
+FEWEST_IN_BIN = 5
+_SCORES = {"auc": "AUC", "accuracy": "Accuracy", "log_loss": "Log loss"}
+
+
+def plot_calibration(source: Any, X: Any = None, y: Any = None) -> Figure:
+    """Draw observed against predicted rates, over the range that the model expects.
+
+    Of more than eight classes, the worst calibrated are shown. Bins of under five rows are not.
+
+    Parameters
+    ----------
+    source : PredictiveChecks, or whatever `predictive_checks` takes
+    X, y : optional
+        As for `predictive_checks`.
+    """
+    checks = source if isinstance(source, PredictiveChecks) else predictive_checks(source, X, y)
+    table = checks.calibration
+    worst = table["z"].abs().groupby(table["outcome"]).max().nlargest(MOST_PANELS).sort_index()
+    rows = -(-len(worst) // 4)
+    columns = -(-len(worst) // rows)
+    side = 240 if len(worst) == 1 else 145
+    grid = panels(rows, columns, 30 + side * columns, 40 + side * rows)
+    for axes, outcome in zip(grid.flat, worst.index, strict=False):
+        _calibration_panel(axes, table[table["outcome"] == outcome])
+        title(axes, wrap(f"{checks.target} = {outcome}", side // 7, 2))
+    for axes in grid.flat[len(worst) :]:
+        axes.remove()
+    figure = with_legend(grid[0, 0], *grid[0, 0].get_legend_handles_labels())
+    figure.supxlabel("Predicted probability", fontsize=SMALL, color=MUTED)
+    figure.supylabel("Observed rate", fontsize=SMALL, color=MUTED)
+    return figure
+
+
+def _calibration_panel(axes: Axes, bins: pd.DataFrame) -> None:
+    bins = bins[bins["rows"] >= FEWEST_IN_BIN]
+    x = bins["predicted"]
+    top = min(1.1 * bins[["predicted", "observed", "upper"]].to_numpy().max(initial=0.01), 1)
+    axes.plot([0, top], [0, top], color=FAINT, linewidth=0.8, zorder=1)
+    axes.vlines(x, bins["lower"], bins["upper"], color=PALE_BLUE, lw=5, label="Expected (95%)")
+    axes.plot(x, bins["observed"], "o", color=BLUE, markersize=4, label="Observed")
+    limits = top * np.array([-0.03, 1.03])
+    axes.set(xlim=limits, ylim=limits)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(PercentFormatter(1))
+
+
+def plot_length_curve(source: Any, X: Any = None, y: Any = None) -> Figure:
+    """Draw AUC, accuracy and log loss against the length of the printed list.
+
+    Parameters
+    ----------
+    source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
+    X, y : optional
+        Held-out rows to score on. Without them the scores are those that the posterior expects,
+        which is on the hopeful side.
+    """
+    is_estimator = hasattr(source, "rule_list_")
+    curve = source.length_curve(X, y) if is_estimator else length_curve(source, X, y)
+    grid = panels(1, 3, 520, 175)[0]
+    for axes, (score, name) in zip(grid, _SCORES.items(), strict=True):
+        axes.plot(curve[score], "o-", color=BLUE, markersize=3, linewidth=1)
+        title(axes, name if X is not None else f"{name}, as expected")
+        axes.set_xlabel("Rules")
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        if is_estimator:
+            ring = {"mfc": "none", "mec": ORANGE, "ms": 9, "mew": 1.3, "label": "The printed list"}
+            axes.plot(curve[score].reindex([len(source.rule_list_)]), "o", **ring)
+    if is_estimator:
+        grid[0].legend(frameon=False, fontsize=SMALL, loc="lower right", handletextpad=0.2)
+    return figure_of(grid[0])

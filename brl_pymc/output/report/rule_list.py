@@ -1,0 +1,145 @@
+"""The sections of a rule list's report."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...model.sensitivity import prior_sensitivity
+from ...posterior.convergence import Convergence
+from ...posterior.draws import Posterior
+from ...posterior.top_lists import top_lists
+from ...rules.rule_list import RuleList
+from ..plots.draws import plot_inclusion, plot_length, plot_traces
+from ..plots.fit import plot_length_curve
+from ..plots.rules import MOST_CLASSES_SIDE_BY_SIDE, plot_rule_list, printed_list
+from .blocks import Block, Grid, Paragraph, Picture, Verdict
+
+_NO_ROWS = "The model was saved without its training rows, so {} cannot be shown."
+
+
+def list_section(source: Any, posterior: Posterior, X: Any, y: Any) -> list[Block]:
+    if not (posterior.has_rows or hasattr(source, "rule_list_")):
+        return [Paragraph(_NO_ROWS.format("the list"))]
+    rules = printed_list(source)
+    averaged = getattr(source, "predict_with", "list") == "posterior"
+    role = (
+        "This model predicts with the average over the posterior; the list only summarises it."
+        if averaged
+        else "Predictions are exactly what it says."
+    )
+    blocks: list[Block] = [
+        Paragraph(
+            "Read from the top, and stop at the first rule that matches; a missing value matches "
+            f"only 'is missing'. The list is fitted to the posterior's predictions. {role}"
+        ),
+        Picture.of(
+            plot_rule_list(rules), "The list, with the training rows that each rule decides."
+        ),
+        Grid.of(_list_table(rules), "The same as text, with each class's rows.", (0, 1)),
+    ]
+    if not posterior.has_rows:
+        return [*blocks, Paragraph(_NO_ROWS.format("accuracy against length"))]
+    scored = (
+        "the posterior expects for new labels of the training rows, which is on the hopeful side"
+        if X is None
+        else "on the rows given for this report, which is hopeful unless they were held out"
+    )
+    caption = f"The best list of each length, with the scores {'that ' * (X is None)}{scored}."
+    return [*blocks, Picture.of(plot_length_curve(source, X, y), caption)]
+
+
+def _list_table(rules: RuleList) -> pd.DataFrame:
+    """Numbered lines; of many classes, each rule's three most probable."""
+    rows = [f"{total:,.0f}" for total in rules.counts.sum(axis=1)]
+    table = {"": range(1, len(rows) + 1), "Rule": rules.clauses, "Rows": rows}
+    cells = np.vectorize("{:.1%} ({:.1%} to {:.1%}); n = {:,.0f}".format, otypes=[object])(
+        rules.probabilities, rules.intervals[..., 0], rules.intervals[..., 1], rules.counts
+    )
+    if len(rules.classes) == 2:
+        return pd.DataFrame(table | {f"{rules.target} = {rules.classes[1]}": cells[:, 1]})
+    shown = None if len(rules.classes) <= MOST_CLASSES_SIDE_BY_SIDE else 3
+    table[f"Class of {rules.target}, the likeliest first"] = [
+        "\n".join(f"{rules.classes[code]}: {line[code]}" for code in order[:shown])
+        for line, order in zip(cells, np.argsort(-rules.probabilities), strict=True)
+    ]
+    return pd.DataFrame(table)
+
+
+def convergence_section(posterior: Posterior, convergence: Convergence) -> list[Block]:
+    table = convergence.to_text_frame().reset_index(names="check").rename(columns=str.capitalize)
+    return [
+        Verdict(f"{convergence.verdict} {convergence.advice}", convergence.converged),
+        Grid.of(table, text=(0, 2, 3)),
+        Paragraph(" ".join(convergence.notes)),
+        Picture.of(plot_traces(posterior), "Chains that have converged lie on top of each other."),
+    ]
+
+
+def inclusion_section(posterior: Posterior) -> list[Block]:
+    by, grouped = "antecedent", ""
+    if posterior.has_rows:
+        by, grouped = "group", " Those that match nearly the same rows count as one."
+    lists = top_lists(posterior, 3, ignore_order=not posterior.has_rows)
+    table = {
+        "Rules": ["\n".join(rules) or "(the default rule alone)" for rules in lists["rules"]],
+        "Probability": lists["probability"].map("{:.1%}".format),
+        "In any order": lists["any_order"].map("{:.1%}".format),
+    }
+    if not posterior.has_rows:
+        del table["Probability"]
+    return [
+        Paragraph(
+            "Many lists can fit the data about equally well. These figures show what they have in "
+            "common; a rule's presence says that it predicts, not that it causes."
+        ),
+        Picture.of(plot_inclusion(posterior, by, 12), f"The most probable antecedents.{grouped}"),
+        Picture.of(plot_inclusion(posterior, "column", 10), "The columns that lists read."),
+        Grid.of(pd.DataFrame(table), "The lists drawn most often."),
+    ]
+
+
+def prior_section(posterior: Posterior) -> list[Block]:
+    formats = {
+        "value": ("Value", "{:.3g}"),
+        "length": ("Rules", "{:.1f}"),
+        "cardinality": ("Conditions a rule", "{:.2f}"),
+        "inclusion_shift": ("Largest shift in inclusion", "{:.2f}"),
+        "prediction_shift": ("Mean shift in prediction", "{:.4f}"),
+    }
+    frame = prior_sensitivity(posterior)
+    frame.loc[~frame["reliable"], frame.columns[1:-1]] = np.nan
+    table = {
+        "Prior": [
+            name if k == 1 else f"{name} \N{MULTIPLICATION SIGN} {k:g}" for name, k in frame.index
+        ]
+    }
+    for name, values in frame.drop(columns="reliable").items():
+        heading, form = formats[str(name)]
+        table[heading] = ["\N{EN DASH}" if np.isnan(v) else form.format(v) for v in values]
+    caption = "The posterior under other priors, by reweighting the draws."
+    if not frame["reliable"].all():
+        caption += (
+            " In a line of dashes the posterior moves too far for that: "
+            "prior_sensitivity(model, refit=True) samples it."
+        )
+    return [
+        Picture.of(plot_length(posterior), "The number of rules, before and after the data."),
+        Grid.of(pd.DataFrame(table), caption),
+    ]
+
+
+def facts(posterior: Posterior) -> dict[str, str]:
+    """The pool and the prior as they were used, which the settings may leave to the fit."""
+
+    def shown(name: str) -> str:
+        values = ", ".join(f"{value:.4g}" for value in np.ravel(getattr(posterior, name)))
+        return values + " (posterior mean)" * posterior.is_random(name)
+
+    pool = posterior.antecedents
+    return {
+        "Pool": f"{len(pool):,} antecedents on {len(pool.columns):,} columns",
+        "Prior length, λ": shown("expected_length"),
+        "Prior cardinality, η": shown("expected_cardinality"),
+        "Prior counts, \N{GREEK SMALL LETTER ALPHA}": shown("alpha"),
+    }

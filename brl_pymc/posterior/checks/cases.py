@@ -1,0 +1,66 @@
+"""Labelled rows, what a posterior says of them, and the subgroups to look at."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...data.bitsets import unpack
+from ...data.labels import Labels
+from ...data.table import Table
+from ...rules.antecedents import Antecedents
+from ..draws import Posterior
+from ..inclusion import visits
+from ..predictions import Ensemble
+from ..subsample import take_rows
+
+REPLICATES = 199
+_WORDS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Rows of equal weight.
+
+    Attributes
+    ----------
+    labels : Labels
+    probabilities : iterable of ndarray (draw, row, class)
+        `REPLICATES` posterior draws for one block of rows after another.
+    pool, bits
+        The subgroups, and their rows as (antecedent, word).
+    used : ndarray of bool
+        The subgroups that the model was fitted to match.
+    """
+
+    labels: Labels
+    probabilities: Iterable[np.ndarray]
+    pool: Antecedents
+    bits: np.ndarray
+    used: np.ndarray
+
+
+def training_cases(posterior: Posterior, rows: np.ndarray) -> Cases:
+    """Some of a rule list's own training rows."""
+    bits = take_rows(posterior.training.bits, np.arange(len(posterior.antecedents)), rows)
+    return _rule_list_cases(posterior, bits, posterior.labels.take(rows))
+
+
+def new_cases(posterior: Posterior, table: Table, labels: Labels) -> Cases:
+    """Any rows, under a rule list."""
+    return _rule_list_cases(posterior, posterior.antecedents.bits(table), labels)
+
+
+def _rule_list_cases(posterior: Posterior, bits: np.ndarray, labels: Labels) -> Cases:
+    ensemble = Ensemble.of(posterior)
+    kept = np.arange(REPLICATES) * len(ensemble.lists) // REPLICATES
+    ensemble = replace(ensemble, lists=ensemble.lists[kept], theta=ensemble.theta[kept])
+
+    def probabilities() -> Iterator[np.ndarray]:
+        for start in range(0, bits.shape[1], _WORDS_AT_ONCE):
+            words = bits[ensemble.used, start : start + _WORDS_AT_ONCE]
+            matches = unpack(words, min(64 * _WORDS_AT_ONCE, len(labels) - 64 * start)).T
+            yield from (block for _, block in ensemble.blocks(matches))
+
+    used = 2 * visits(posterior) >= posterior.lengths.size
+    return Cases(labels, probabilities(), posterior.antecedents, bits, used)

@@ -1,0 +1,84 @@
+"""Class rates within subgroups, against those of labels drawn from the model."""
+
+import numpy as np
+import pandas as pd
+
+from ...data.bitsets import count, pack
+from ...data.conditions import describe
+from ...rules.counting import overlaps, transposed
+from .cases import Cases
+from .surprise import checked_classes, largest, p_values, rate_table, z_scores
+
+FEWEST_ROWS = 10
+MOST_PAIRS = 20_000
+WORST_SHOWN = 20
+_COUNTS_AT_ONCE = 1 << 19
+
+
+class Subgroups:
+    """Scores subgroups, each given as two antecedents that must both hold; they may be the same."""
+
+    def __init__(self, cases: Cases, labels: np.ndarray) -> None:
+        self._cases = cases
+        self._checked = checked_classes(len(cases.labels.classes))
+        members = np.stack([pack(labels == code) for code in self._checked], axis=1)
+        self._shape = members.shape[:2]
+        self._by_word = transposed(members.reshape(-1, members.shape[-1]))
+        self._singles = np.flatnonzero([len(each) == 1 for each in cases.pool.conjunctions])
+
+    def unused(self) -> tuple[float, pd.DataFrame]:
+        """The p-value and the table of the single conditions that the model does not use."""
+        unused = self._singles[~self._cases.used[self._singles]]
+        return self._score(np.column_stack([unused, unused]), len(unused))
+
+    def search(self, rng: np.random.Generator) -> tuple[float, pd.DataFrame]:
+        """The p-value of the worst fit among the pool and pairs of conditions, and the worst."""
+        whole = np.arange(len(self._cases.pool))
+        most = MOST_PAIRS * 3 // max(len(self._checked), 3)
+        pairs = self._singles[_pairs(len(self._singles), most, rng)]
+        p_value, table = self._score(np.vstack([whole[:, None].repeat(2, 1), pairs]), 500)
+        distinct = table.drop_duplicates(["rows", "observed", "predicted"], ignore_index=True)
+        return p_value, distinct.head(WORST_SHOWN)
+
+    def _score(self, groups: np.ndarray, n_kept: int) -> tuple[float, pd.DataFrame]:
+        extremes = np.zeros(self._shape[0], np.float32)
+        real = np.zeros((len(groups), self._shape[1]), np.float32)
+        sizes = np.zeros(len(groups), np.int64)
+        for block in self._blocks(len(groups)):
+            counts, sizes[block] = self._count(groups[block])
+            z = z_scores(counts) * (sizes[block, None] >= FEWEST_ROWS)
+            extremes, real[block] = np.maximum(extremes, largest(z)), z[0]
+
+        order = np.argsort(-np.abs(real).max(axis=1), kind="stable")
+        kept = order[sizes[order] >= FEWEST_ROWS][:n_kept]
+        place = np.abs(real[kept]).argmax(axis=1)
+        counts = np.empty((self._shape[0], len(kept)))
+        for block in self._blocks(len(kept)):
+            by_class = self._count(groups[kept[block]])[0]
+            counts[:, block] = by_class[:, np.arange(by_class.shape[1]), place[block]]
+        z = real[kept, place]
+        table = rate_table(counts, sizes[kept])
+        table.insert(0, "subgroup", pd.Series(map(self._name, groups[kept]), dtype=str))
+        table.insert(1, "outcome", self._cases.labels.classes[self._checked[place]])
+        table = table.assign(z=z.astype(float), p_value=p_values(np.abs(z)[:, None], extremes[1:]))
+        return float(p_values(extremes[0], extremes[1:])), table
+
+    def _blocks(self, n_groups: int) -> list[slice]:
+        step = max(_COUNTS_AT_ONCE // max(self._by_word.shape), 1)
+        return [slice(start, start + step) for start in range(0, n_groups, step)]
+
+    def _count(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The counts (labels, group, class) and the groups' sizes."""
+        rows = self._cases.bits[groups[:, 0]] & self._cases.bits[groups[:, 1]]
+        return overlaps(rows, self._by_word).reshape(-1, *self._shape).swapaxes(0, 1), count(rows)
+
+    def _name(self, group: np.ndarray) -> str:
+        pool = self._cases.pool
+        return describe(dict.fromkeys([*pool[group[0]], *pool[group[1]]]))
+
+
+def _pairs(n: int, most: int, rng: np.random.Generator) -> np.ndarray:
+    """All pairs of n things, or a random `most`: a choice by the labels would bias the p-value."""
+    if n * (n - 1) // 2 <= most:
+        return np.column_stack(np.triu_indices(n, 1))
+    return rng.integers(n, size=(most, 2))
