@@ -46,7 +46,7 @@ class Chain(ABC):
 
     def counts(self, length: int) -> np.ndarray:
         """(rule + 1, class) for the list last given to `log_posterior`."""
-        return self.work.cells.counts[:-1, : length + 1].T
+        return self.work.cells.counts[: length + 1]
 
     @abstractmethod
     def advance(self, proposals: int) -> None:

@@ -2,18 +2,17 @@
 
 The rows that one rule (or the default) captures are its cell. A cell with n_l rows of class l adds
 sum_l rise(alpha_l, n_l) - rise(sum alpha, sum n) to the log likelihood, where
-rise(a, n) = log Gamma(a + n) - log Gamma(a). The cell's total is kept as one more class, the last,
-whose term has the opposite sign.
+rise(a, n) = log Gamma(a + n) - log Gamma(a).
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
-from .blocks import ROWS, capture, copy_block, empty_blocks, shared_weight
-from .compiled import inlined, kernel
+from .blocks import ROWS, both, empty_blocks, has_rows, load, store, weigh, without
+from .compiled import kernel
 from .rows import Rows
 
 # Larger counts are computed: their table would no longer fit in the processor's cache.
@@ -21,26 +20,26 @@ TABULATED = 1 << 16
 
 
 class Terms(NamedTuple):
-    table: np.ndarray  # (class + 1, count): the signed term of each count
-    alpha: np.ndarray  # (class + 1,)
+    table: np.ndarray  # (class + 1, count): rise(alpha, count)
+    alpha: np.ndarray  # (class + 1,): the last is their sum
 
 
 class Cells(NamedTuple):
     """Working memory that holds the cells of one list, as tiles: a cell's rows in one block."""
 
-    counts: np.ndarray  # (class + 1, position)
-    overlap: np.ndarray  # (class + 1, position): the part of `counts` that a new rule matches
+    counts: np.ndarray  # (position, class)
+    sizes: np.ndarray  # (position,)
     score_before: np.ndarray  # (position,): log likelihood of all earlier cells
-    free: np.ndarray  # (block, word)
+    overlap: np.ndarray  # (position, class): all zero between calls
+    taken: np.ndarray  # (class,)
     tiles: np.ndarray  # (tile, word)
-    tile_place: np.ndarray  # (tile, 2): its block, and its flat index into `counts`
+    tile_place: np.ndarray  # (tile,): its flat index into `counts` << 32 | its block
 
 
 def make_terms(alpha: np.ndarray, total_weight: int) -> Terms:
     alpha = np.append(alpha, np.sum(alpha)).astype(np.float64)
     counts = np.arange(min(total_weight + 1, TABULATED))
     table = gammaln(alpha[:, None] + counts) - gammaln(alpha[:, None])
-    table[-1] *= -1
     return Terms(table, alpha)
 
 
@@ -48,61 +47,51 @@ def make_cells(rows: Rows, n_classes: int, capacity: int) -> Cells:
     n_blocks = len(rows.block_class)
     most_tiles = n_blocks * min(capacity + 1, ROWS) + 1
     return Cells(
-        np.zeros((n_classes + 1, capacity + 1), np.uint64),
-        np.zeros((n_classes + 1, capacity + 1), np.uint64),
-        np.zeros(capacity + 2),
-        empty_blocks(n_blocks),
-        empty_blocks(most_tiles),
-        np.empty((most_tiles, 2), np.uint32),
+        counts=np.zeros((capacity + 1, n_classes), np.uint64),
+        sizes=np.zeros(capacity + 1, np.uint64),
+        score_before=np.zeros(capacity + 1),
+        overlap=np.zeros((capacity + 1, n_classes), np.uint64),
+        taken=np.zeros(n_classes, np.uint64),
+        tiles=empty_blocks(most_tiles),
+        tile_place=np.empty(most_tiles, np.int64),
     )
 
 
-@inlined
-def _term(terms: Terms, label: int, count: int) -> float:
+@kernel
+def _rise(terms: Terms, label: int, count: Any) -> float:
     if count < TABULATED:
         return terms.table[label, count]
-    rise = math.lgamma(terms.alpha[label] + count) - math.lgamma(terms.alpha[label])
-    return -rise if label == len(terms.alpha) - 1 else rise
+    return math.lgamma(terms.alpha[label] + count) - math.lgamma(terms.alpha[label])
 
 
-@inlined
-def split(rows: Rows, cells: Cells, rules: np.ndarray, length: int) -> int:
+@kernel
+def _split(rows: Rows, cells: Cells, rules: np.ndarray, length: int) -> int:
     """Give each row to the first of rules[:length] that matches it. Returns the tiles used."""
     n_blocks, everything = len(rows.block_class), len(rows.matches) - 1
+    n_tiles, n_classes = np.uint64(0), len(cells.taken)
     for block in range(n_blocks):
-        copy_block(rows.matches, everything * n_blocks + block, cells.free, block)
-    n_tiles = np.uint64(0)
-    for position in range(length + 1):
-        first = (rules[position] if position < length else everything) * n_blocks
-        for block in range(np.uint64(n_blocks)):
-            cells.tile_place[n_tiles, 0] = block
-            cells.tile_place[n_tiles, 1] = (
-                rows.block_class[block] * cells.counts.shape[1] + position
-            )
-            n_tiles += capture(
-                cells.free, block, rows.matches, first + np.int64(block), cells.tiles, n_tiles
-            )
+        free, label = load(rows.matches, everything * n_blocks + block), rows.block_class[block]
+        for position in range(length + 1):
+            rule = rules[position] if position < length else everything
+            matched = load(rows.matches, rule * n_blocks + block)
+            tile, free = both(free, matched), without(free, matched)
+            # Written always, and kept only if it has rows: a branch would cost more.
+            store(cells.tiles, n_tiles, tile)
+            cells.tile_place[n_tiles] = (position * n_classes + label) << 32 | block
+            n_tiles += np.uint64(has_rows(tile))
+            if not has_rows(free):
+                break
     return np.int64(n_tiles)
 
 
-@inlined
-def _count(
-    rows: Rows, cells: Cells, n_tiles: int, length: int, antecedent: int, out: np.ndarray
-) -> None:
-    """Write to `out` how many rows of each class and cell the antecedent matches."""
-    total = len(out) - 1
-    for label in range(total + 1):
-        for position in range(length + 1):
-            out[label, position] = 0
-    first = antecedent * len(rows.block_class)
-    flat = out.flat
+@kernel
+def _add_overlap(rows: Rows, cells: Cells, n_tiles: int, antecedent: int) -> None:
+    """Count the rows of each cell and class that the antecedent matches."""
+    first, overlap = antecedent * len(rows.block_class), cells.overlap.flat
     for tile in range(n_tiles):
-        block = cells.tile_place[tile, 0]
-        weight = shared_weight(cells.tiles, tile, rows.matches, first + block, rows.shifts, block)
-        flat[cells.tile_place[tile, 1]] += np.uint64(weight)
-    for label in range(total):
-        for position in range(length + 1):
-            out[total, position] += out[label, position]
+        cell, block = cells.tile_place[tile] >> 32, cells.tile_place[tile] & 0xFFFFFFFF
+        shared = both(load(cells.tiles, tile), load(rows.matches, first + block))
+        overlap[cell] += weigh(shared, load(rows.shifts, block))
 
 
 @kernel
@@ -110,17 +99,22 @@ def log_likelihood(
     rows: Rows, terms: Terms, cells: Cells, rules: np.ndarray, length: int
 ) -> tuple[float, int]:
     """log p(y | rules[:length]), and the number of tiles; `cells` then describes that list."""
-    n_tiles = split(rows, cells, rules, length)
-    _count(rows, cells, n_tiles, length, len(rows.matches) - 1, cells.counts)
-    score = 0.0
+    n_tiles = _split(rows, cells, rules, length)
+    _add_overlap(rows, cells, n_tiles, len(rows.matches) - 1)
+    n_classes, score = len(cells.taken), 0.0
     for position in range(length + 1):
-        cells.score_before[position] = score
-        for label in range(len(cells.counts)):
-            score += _term(terms, label, cells.counts[label, position])
+        size, own = np.uint64(0), 0.0
+        for label in range(n_classes):
+            count = cells.counts[position, label] = cells.overlap[position, label]
+            cells.overlap[position, label] = 0
+            size += count
+            own += _rise(terms, label, count)
+        cells.sizes[position], cells.score_before[position] = size, score
+        score += own - _rise(terms, n_classes, size)
     return score, n_tiles
 
 
-@inlined
+@kernel
 def score_insertions(
     rows: Rows,
     terms: Terms,
@@ -129,19 +123,31 @@ def score_insertions(
     length: int,
     antecedent: int,
     out: np.ndarray,
-) -> None:
+) -> float:
     """Set out[p] to the log likelihood of the list in `cells` with the antecedent inserted at p.
 
     Inserted there, it takes its overlap with each cell from p on, and leaves earlier cells alone.
+    Returns the largest.
     """
-    _count(rows, cells, n_tiles, length, antecedent, cells.overlap)
-    for position in range(length + 1):
-        out[position] = cells.score_before[position]
-    for label in range(len(cells.counts)):
-        taken, score_after = np.uint64(0), 0.0
-        for back in range(length + 1):
-            position = np.uint64(length - back)
-            overlap = cells.overlap[label, position]
-            taken += overlap
-            score_after += _term(terms, label, cells.counts[label, position] - overlap)
-            out[position] += _term(terms, label, taken) + score_after
+    _add_overlap(rows, cells, n_tiles, antecedent)
+    n_classes, best = len(cells.taken), -np.inf
+    for label in range(n_classes):
+        cells.taken[label] = 0
+    all_taken, score_after = np.uint64(0), 0.0
+    for back in range(length + 1):
+        position = np.uint64(length - back)
+        lost, own, left = np.uint64(0), 0.0, 0.0
+        for label in range(n_classes):
+            overlap = cells.overlap[position, label]
+            cells.overlap[position, label] = 0
+            taken = cells.taken[label] = cells.taken[label] + overlap
+            lost += overlap
+            own += _rise(terms, label, taken)
+            left += _rise(terms, label, cells.counts[position, label] - overlap)
+        all_taken += lost
+        score_after += left - _rise(terms, n_classes, cells.sizes[position] - lost)
+        score = (
+            cells.score_before[position] + own - _rise(terms, n_classes, all_taken) + score_after
+        )
+        out[position], best = score, max(best, score)
+    return best

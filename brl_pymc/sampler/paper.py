@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compiled import entry, inlined
+from .compiled import entry, kernel
 from .problem import (
     ADD,
     MOVE,
@@ -59,7 +59,7 @@ def paper_moves(
     return length
 
 
-@inlined
+@kernel
 def _unused(pool: int, rules: np.ndarray, length: int, stream: np.ndarray) -> int:
     """Uniform among the antecedents that are not in the list."""
     while True:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .compiled import entry, inlined
+from .compiled import entry, kernel
 from .problem import Problem, Workspace, log_posterior
 from .rewrite import LONGEST, splice
 from .stream import below, uniform
@@ -85,7 +85,7 @@ def _try_exchanges(
     return found
 
 
-@inlined
+@kernel
 def _position(rules: np.ndarray, antecedent: int) -> int:
     """Where the antecedent stands, or far beyond the end."""
     for position in range(len(rules)):

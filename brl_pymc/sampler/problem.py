@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiled import entry, inlined
+from .compiled import entry, kernel
 from .likelihood import Cells, Terms, log_likelihood, make_cells
 from .prior import Prior, log_prior
 from .rows import Rows
@@ -51,20 +51,20 @@ def log_posterior(problem: Problem, work: Workspace, rules: np.ndarray, length: 
     return likelihood + log_prior(problem.prior, rules, length, work.unused[0])
 
 
-@inlined
+@kernel
 def record(work: Workspace, move: int, accepted: bool) -> None:
     work.tally[move, 0] += 1
     work.tally[move, 1] += accepted
 
 
-@inlined
+@kernel
 def insert(rules: np.ndarray, length: int, position: int, antecedent: int) -> None:
     for later in range(length, position, -1):
         rules[later] = rules[later - 1]
     rules[position] = antecedent
 
 
-@inlined
+@kernel
 def remove(rules: np.ndarray, length: int, position: int) -> int:
     antecedent = rules[position]
     for later in range(position + 1, length):
@@ -72,13 +72,13 @@ def remove(rules: np.ndarray, length: int, position: int) -> int:
     return antecedent
 
 
-@inlined
+@kernel
 def copy_rules(source: np.ndarray, target: np.ndarray, length: int) -> None:
     for position in range(length):
         target[position] = source[position]
 
 
-@inlined
+@kernel
 def mark(work: Workspace, rules: np.ndarray, length: int, value: bool) -> None:
     for position in range(length):
         work.in_list[rules[position]] = value

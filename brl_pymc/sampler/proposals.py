@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..data.bitsets import count
-from .blocks import ROWS, WORDS, shared_weight
+from .blocks import ROWS, WORDS, both, load, weigh
 from .compiled import entry
 
 NEIGHBOURS = 16
@@ -56,19 +56,20 @@ def _find_nearest(
     blocks = SAMPLED_ROWS // ROWS
     for one in range(pool):
         for other in range(pool):
-            both = 0
+            shared = 0
             for block in range(blocks):
-                both += shared_weight(
-                    sample, one * blocks + block, sample, other * blocks + block, no_shifts, 0
+                rows = both(
+                    load(sample, one * blocks + block), load(sample, other * blocks + block)
                 )
-            either = sizes[one] + sizes[other] - both + 1
-            if both > similarity[one, each - 1] * either and other != one:
+                shared += np.int64(weigh(rows, load(no_shifts, 0)))
+            either = sizes[one] + sizes[other] - shared + 1
+            if shared > similarity[one, each - 1] * either and other != one:
                 rank = each - 1
-                while rank and both > similarity[one, rank - 1] * either:
+                while rank and shared > similarity[one, rank - 1] * either:
                     similarity[one, rank] = similarity[one, rank - 1]
                     nearest[one, rank] = nearest[one, rank - 1]
                     rank -= 1
-                similarity[one, rank], nearest[one, rank] = both / either, other
+                similarity[one, rank], nearest[one, rank] = shared / either, other
 
 
 def fill_urn(visits: np.ndarray) -> Urn:

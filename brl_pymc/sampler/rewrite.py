@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from .compiled import inlined, kernel
+from .compiled import kernel
 from .likelihood import log_likelihood
 from .prior import log_prior
 from .problem import REWRITE, Problem, Workspace, copy_rules, mark, record
@@ -97,7 +97,7 @@ def rewrite(
     return length, likelihood
 
 
-@inlined
+@kernel
 def _look_up(book: Phrasebook, rules: np.ndarray, start: int, size: int) -> int:
     """The number of the phrase rules[start : start + size], or -1."""
     key = np.uint64(0)

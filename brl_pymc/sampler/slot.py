@@ -17,9 +17,9 @@ import math
 
 import numpy as np
 
-from .compiled import inlined, kernel
+from .compiled import kernel
 from .likelihood import log_likelihood, score_insertions
-from .prior import log_prior
+from .prior import Prior, log_prior
 from .problem import (
     ADD,
     MOVE,
@@ -86,13 +86,22 @@ def update_slot(
         proposed = empty_weight
         if candidate != nothing:
             likelihoods, densities = work.scores[2 - held], work.scores[3 - held]
-            score_insertions(
+            best = score_insertions(
                 problem.rows, problem.terms, work.cells, n_tiles, length, candidate, likelihoods
             )
-            _prior_of_insertions(problem, work, rules, length, base_prior, candidate, densities)
-            for position in range(length + 1):
-                densities[position] += beta * likelihoods[position] + filled_offset
-            proposed = _log_total(densities, length + 1, needed - prior.log_count[length + 1])
+            anywhere = _prior_anywhere(prior, work.unused[0], length, base_prior, candidate)
+            # Most candidates would fail even if every position were as good as their best.
+            if anywhere + beta * best + filled_offset + prior.log_count[length + 1] <= needed:
+                proposed = -np.inf
+            else:
+                for position in range(length + 1):
+                    here = (
+                        anywhere
+                        if anywhere < np.inf
+                        else _prior_at(prior, work, rules, length, position, candidate)
+                    )
+                    densities[position] = here + beta * likelihoods[position] + filled_offset
+                proposed = _log_total(densities, length + 1)
         if attempt:
             kind = ADD if filler == nothing else REMOVE if candidate == nothing else REPLACE
             record(work, kind, proposed > needed)
@@ -109,7 +118,7 @@ def update_slot(
     return length + 1, work.scores[held, position]
 
 
-@inlined
+@kernel
 def _propose(
     log_count: np.ndarray, neighbours: Neighbours, urn: Urn, filler: int, stream: np.ndarray
 ) -> tuple[int, float]:
@@ -125,43 +134,36 @@ def _propose(
     return candidate, log_count[degree] - log_count[start[candidate + 1] - start[candidate]]
 
 
-@inlined
-def _prior_of_insertions(
-    problem: Problem,
-    work: Workspace,
-    rules: np.ndarray,
-    length: int,
-    base_prior: float,
-    antecedent: int,
-    out: np.ndarray,
-) -> None:
-    """Set out[p] to the log prior of the base list with the antecedent at p."""
-    prior, unused = problem.prior, work.unused[0]
+@kernel
+def _prior_anywhere(
+    prior: Prior, unused: np.ndarray, length: int, base_prior: float, antecedent: int
+) -> float:
+    """The log prior of the base list plus the antecedent, or +inf if its position matters.
+
+    It does only when the list uses up a cardinality.
+    """
     group = prior.group[antecedent]
-    runs_out = unused[group] == 1
     for other in range(len(unused)):
-        runs_out |= unused[other] == 0
-    if runs_out:
-        for position in range(length + 1):
-            copy_rules(rules, work.trial, length)
-            insert(work.trial, length, position, antecedent)
-            out[position] = log_prior(prior, work.trial, length + 1, work.unused[1])
-        return
-    # While no cardinality runs out, the order of the rules does not matter.
+        if unused[other] == (other == group):
+            return np.inf
     longer = prior.log_length[length + 1] - prior.log_length[length]
-    anywhere = base_prior + longer + prior.log_group[group] - prior.log_count[unused[group]]
-    for position in range(length + 1):
-        out[position] = anywhere
+    return base_prior + longer + prior.log_group[group] - prior.log_count[unused[group]]
 
 
-@inlined
-def _log_total(log_terms: np.ndarray, count: int, hopeless: float) -> float:
-    """The log of the terms' sum, or -inf, which saves the work, if none exceeds `hopeless`."""
+@kernel
+def _prior_at(
+    prior: Prior, work: Workspace, rules: np.ndarray, length: int, position: int, antecedent: int
+) -> float:
+    copy_rules(rules, work.trial, length)
+    insert(work.trial, length, position, antecedent)
+    return log_prior(prior, work.trial, length + 1, work.unused[1])
+
+
+@kernel
+def _log_total(log_terms: np.ndarray, count: int) -> float:
     largest = -np.inf
     for index in range(count):
         largest = max(largest, log_terms[index])
-    if largest <= hopeless:
-        return -np.inf
     total = 0.0
     for index in range(count):
         if log_terms[index] - largest > _NEGLIGIBLE:
@@ -169,7 +171,7 @@ def _log_total(log_terms: np.ndarray, count: int, hopeless: float) -> float:
     return largest + math.log(total)
 
 
-@inlined
+@kernel
 def _draw_position(log_terms: np.ndarray, count: int, log_total: float, stream: np.ndarray) -> int:
     remaining, chosen = uniform(stream), 0
     for index in range(count):

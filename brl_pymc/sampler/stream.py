@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numba.extending import register_jitable
 
-from .compiled import inlined
+from .compiled import kernel
 
 _GOLDEN_GAP = np.uint64(0x9E3779B97F4A7C15)
 
@@ -26,20 +26,20 @@ def scramble(word: np.ndarray) -> np.ndarray:
     return word ^ (word >> np.uint64(31))
 
 
-@inlined
+@kernel
 def uniform(stream: np.ndarray) -> float:
     """Uniform on [0, 1)."""
     stream[0] += _GOLDEN_GAP
     return np.int64(scramble(stream[0]) >> np.uint64(11)) * 2.0**-53
 
 
-@inlined
+@kernel
 def log_uniform(stream: np.ndarray) -> float:
     """A move is accepted if its log acceptance ratio exceeds this."""
     return math.log(1.0 - uniform(stream))
 
 
-@inlined
+@kernel
 def below(bound: int, stream: np.ndarray) -> int:
     """Uniform on 0, ..., bound - 1."""
     return int(uniform(stream) * bound)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import erfinv
 
-from .compiled import entry, inlined
+from .compiled import entry, kernel
 from .prior import log_prior
 from .problem import SWAP, Problem, Workspace, copy_rules, record
 from .proposals import Neighbours, Urn
@@ -140,7 +140,7 @@ def sweep(
         _keep_peak(problem, work, ladder)
 
 
-@inlined
+@kernel
 def _swap_levels(work: Workspace, ladder: Ladder) -> None:
     """Offer even and odd pairs in turn, which keeps a replica travelling in one direction."""
     for level in range(ladder.counters[0] % 2, len(ladder.beta) - 1, 2):
@@ -158,7 +158,7 @@ def _swap_levels(work: Workspace, ladder: Ladder) -> None:
     ladder.counters[0] += 1
 
 
-@inlined
+@kernel
 def _count_round_trips(ladder: Ladder) -> None:
     coldest, hottest = ladder.replica[0], ladder.replica[-1]
     if hottest != coldest and ladder.heading[hottest] == _WARMING:
@@ -167,7 +167,7 @@ def _count_round_trips(ladder: Ladder) -> None:
     ladder.heading[coldest] = _WARMING
 
 
-@inlined
+@kernel
 def _keep_peak(problem: Problem, work: Workspace, ladder: Ladder) -> None:
     replica = ladder.replica[0]
     rules, length = ladder.rules[replica], ladder.length[replica]
