@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 import warnings
-from collections.abc import Sequence
 from typing import Annotated, Any, NoReturn
 
 import typer

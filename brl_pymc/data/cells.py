@@ -14,7 +14,7 @@ type Level = str | int | float
 EPOCH = dt.datetime(1970, 1, 1)
 DAY = dt.timedelta(days=1)
 TRUTH = {"true": 1, "false": 0}
-CODE = "0[0-9]+|[0-9]{17,}"  # as a number it would lose digits
+CODE = r"0[0-9]+|0[0-9]{2}\.[0-9]+|[0-9]{16,}"  # as a number it would lose digits
 
 _EXCEL_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
 ALWAYS_MISSING = {"", "?", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}

@@ -104,6 +104,26 @@ def test_decimal_commas_in_every_column(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "first_column"),
+    [
+        ("Ward 3\nname;y\nLee, J;a\nRoe, K;b\n", ["Lee, J", "Roe, K"]),
+        ("tags,y\nu;v;w,a\nu;v;z,b\n", ["u;v;w", "u;v;z"]),
+        ("Trial\ntreated,y\ntreated,a\ncontrol,b\n", ["treated", "control"]),
+        ("test,y\n-,-\n+,+\n", ["-", "+"]),
+        ("rate,y\n5%,a\n6.5%,b\n", [5, 6.5]),
+        ("code,y\n008.5,a\n250.10,b\n", ["008.5", "250.10"]),
+        ("ill,y\nYes,a\nyes ,b\nYes,a\n", ["Yes"] * 3),
+        (
+            "born,y\n25/12/55,a\n3-Jan-05,b\n",
+            [pd.Timestamp("1955-12-25"), pd.Timestamp("2005-01-03")],
+        ),
+    ],
+)
+def test_tables_that_invite_a_misreading(read, text, first_column):
+    assert read(text).iloc[:, 0].tolist() == first_column
+
+
 def test_words_that_only_look_missing_or_numeric(read):
     table = read(
         "pain,region,doors,gene,n\nNone,NA,2,AA,NA\nMild,EU,5more,Aa,1\nNone,NA,5more,aa,2\n"

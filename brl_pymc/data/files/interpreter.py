@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..cells import ALWAYS_MISSING, MAYBE_MISSING, TRUTH
 from ..table import quoted
-from .dates import looks_like_dates, parse_dates
+from .dates import has_short_years, looks_like_dates, parse_dates
 from .numbers import bare, looks_like_codes, parse_numbers, without_unit
 from .source import FileOptions
 from .words import Cells, commonest_spellings, known_spellings
@@ -45,12 +45,15 @@ class Interpreter:
             return "number"
         if _mostly(looks_like_dates(text), counts):
             return "date"
-        text = bare(without_unit(text)[0] if len(text) > _MANY_VALUES else text)
+        amounts, unit = without_unit(text)
+        text = bare(amounts if unit == "%" or len(text) > 2 * _MANY_VALUES else text)
         point, comma = (~np.isnan(parse_numbers(text, mark)) for mark in ".,")
         if not _mostly(point | comma, counts):
+            if (point | comma).sum() > _MANY_VALUES:
+                self._note(cells, "mixes numbers and words")
             return "category"
         if looks_like_codes(text):
-            self.notes[cells.name].append("kept as text, so that no digit is lost")
+            self._note(cells, "kept as text, so that no digit is lost")
             return "category"
         if cells.text.str.lower().isin(["none", "nil"]).any() and len(text) <= _MANY_VALUES:
             return "category"  # none, 1, 2: more likely a zero than a gap
@@ -67,7 +70,7 @@ class Interpreter:
             return truth.to_numpy(bool) if present.all() else truth
         text, unit = without_unit(text)
         if unit:
-            self.notes[cells.name].append(f"in {unit}")
+            self._note(cells, f"in {unit}")
         values = np.full(len(present), np.nan)
         values[present] = self._parse_numbers(cells, bare(text), present)
         self._check_strays(cells, present & np.isnan(values), "number")
@@ -88,7 +91,9 @@ class Interpreter:
         )
         if day_first is not None and settled is None:
             self._day_first[cells.name] = day_first
-            self.notes[cells.name].append("day first" if day_first else "month first")
+            self._note(cells, "day first" if day_first else "month first")
+        if has_short_years(cells.text):
+            self._note(cells, "two-digit years are 1930 to 2029")
         self._check_strays(cells, present & np.isnat(values), "date")
         return values.take(cells.codes)
 
@@ -100,13 +105,11 @@ class Interpreter:
         self._note_missing(cells, missing)
         text = cells.text.mask(missing)
         if doubtful := sorted(set(text[text.isin(MAYBE_MISSING | {"None"})])):
-            self.notes[cells.name].append(f"{quoted(doubtful)} kept as a category")
+            self._note(cells, f"{quoted(doubtful)} kept as a category")
         spellings = commonest_spellings(text, cells.counts)
         if len(merged := text[~missing & (spellings != text)]):
             wanted = spellings[merged.index].unique()
-            self.notes[cells.name].append(
-                f"{quoted(merged.unique(), 3)} read as {quoted(wanted, 3)}"
-            )
+            self._note(cells, f"{quoted(merged.unique(), 3)} read as {quoted(wanted, 3)}")
         return cells.as_categories(spellings)
 
     def ordered(self, cells: Cells, levels: Sequence[str]) -> pd.Categorical:
@@ -115,6 +118,10 @@ class Interpreter:
         if (unlisted := (spellings.notna() & ~spellings.isin(levels)).to_numpy()).any():
             _refuse(f"Column {cells.name!r} has {cells.example(unlisted)}, which its order lacks.")
         return cells.as_categories(spellings).set_categories(levels, ordered=True)
+
+    def _note(self, cells: Cells, note: str) -> None:
+        if note not in self.notes[cells.name]:
+            self.notes[cells.name].append(note)
 
     def _parse_numbers(self, cells: Cells, text: pd.Series, present: np.ndarray) -> np.ndarray:
         def settle(differ: np.ndarray) -> str:
@@ -128,7 +135,7 @@ class Interpreter:
         settled = self._options.decimal or self._decimals.get(cells.name)
         values, mark = _better_reading(lambda m: parse_numbers(text, m), settled or ".,", settle)
         if mark and text.str.contains(",", regex=False).any():
-            self.notes[cells.name].append("decimal comma" if mark == "," else "commas in thousands")
+            self._note(cells, "decimal comma" if mark == "," else "commas in thousands")
         if mark:
             self._decimals[cells.name] = mark
         return values
@@ -156,7 +163,7 @@ class Interpreter:
 
     def _note_missing(self, cells: Cells, missing: np.ndarray) -> None:
         if spelled := sorted(set(cells.text[missing]) - {""}):
-            self.notes[cells.name].append(f"{quoted(spelled)} read as missing")
+            self._note(cells, f"{quoted(spelled)} read as missing")
 
     def _check_strays(self, cells: Cells, strays: np.ndarray, kind: str) -> None:
         if not strays.any():

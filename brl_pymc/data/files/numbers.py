@@ -7,7 +7,8 @@ from ..cells import CODE
 
 _SIMPLE = r"-?[0-9.,]+"
 _CURRENCY = "[$€£¥₹]"
-_UNIT = r"(?: ?%| ?°[CF]| [^\d\s]+)$"
+_UNIT = r"(?: ?%| ?°[CF]| [^\d\s€$£¥₹]+)$"
+_UNIT_SAMPLE = 50
 _REWRITES = [
     ("[\u2212\u2013]", "-"),
     (r"^\((.*)\)$", r"-\1"),
@@ -29,10 +30,12 @@ def bare(text: pd.Series) -> pd.Series:
 
 
 def without_unit(text: pd.Series) -> tuple[pd.Series, str]:
-    """Values without the unit that all of them end in, and that unit."""
-    found = text[:1].str.extract(rf"\d({_UNIT})")[0].dropna()
-    if len(found) and text.str.endswith(unit := found.iloc[0]).all():
-        return text.str.removesuffix(unit), unit.strip()
+    """Values without the unit that most of them end in, blank if they lack it, and that unit."""
+    start = text[:_UNIT_SAMPLE]
+    units = start.str.extract(rf"\d({_UNIT})")[0].value_counts()
+    if len(units) and 2 * units.max() > len(start):
+        unit = units.idxmax()
+        return text.str.removesuffix(unit).where(text.str.endswith(unit), ""), unit.strip()
     return text, ""
 
 

@@ -27,6 +27,7 @@ from .words import Cells, known_spellings
 
 type FilePath = str | os.PathLike[str]
 
+_BLANK = r"^\s*([-=]{3,})?\s*$"
 _TOTAL = r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|合计|总计):?"
 
 
@@ -162,7 +163,7 @@ def _without_empty_rows(batch: pa.Table) -> pa.Table:
         return batch
     filled = pa.repeat(False, len(batch))
     for column in batch.columns:
-        filled = pc.or_kleene(filled, pc.not_equal(pc.utf8_trim(column, " \t-="), ""))
+        filled = pc.or_kleene(filled, pc.invert(pc.match_substring_regex(column, _BLANK)))
         if pc.all(filled, skip_nulls=False).as_py():
             return batch
     return batch.filter(filled)

@@ -65,8 +65,9 @@ def folded(text: pd.Series) -> pd.Series:
 def commonest_spellings(text: pd.Series, counts: np.ndarray) -> pd.Series:
     """Each cell in the commonest of the spellings that differ only in case and spacing."""
     keys = folded(text)
-    # Where case is all that differs, as in the genotypes AA, Aa and aa, it is meant.
-    if keys.nunique() in (1, text.nunique()):
+    if keys.nunique() == text.nunique():
+        return text
+    if all(len(key) == 2 and key[0] == key[1] for key in keys.dropna()):  # genotypes: AA, Aa, aa
         return text
     totals = pd.Series(counts).groupby(text).sum().sort_values(ascending=False, kind="stable")
     ranked = totals.index.to_series()
