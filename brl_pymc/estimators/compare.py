@@ -144,7 +144,7 @@ def _score(probabilities: np.ndarray, truth: Labels) -> dict[str, float]:
 
 
 def _summary(by_fold: pd.DataFrame) -> dict[str, float]:
-    summary = {}
+    summary: dict[str, float] = {}
     for score in _SCORES:
         summary |= {score: by_fold[score].mean(), f"{score}_se": by_fold[score].sem()}
     return summary | {"inputs": by_fold["inputs"].mean()}

@@ -159,7 +159,7 @@ class MarkovBlanketClassifier(NetworkClassifier):
         names = [variable.name for variable in variables]
         forced = forced_pairs(names, self._input_names, self.forced_inputs, self.forced_arcs)
         testing = Testing(self.test, self.significance, self.max_conditioning, self.max_tests)
-        blanket = learn_blanket(sample, names, forced, self.structure, testing)
+        blanket = learn_blanket(sample, variables, forced, self.structure, testing)
         self._tests = blanket.tests
         self.notes_ += blanket.notes
         return blanket.nodes, blanket.parents

@@ -7,12 +7,13 @@ from graphlib import TopologicalSorter
 from math import isnan
 from typing import Any, Literal
 
+from .completion import complete
 from .counts import Sample
 from .independence import MIN_ROWS_PER_DEGREE, Statistic, independence
 from .orientation import orient
 from .plan import CLASS, MAX_STEP_CELLS, Parents
 from .pruning import kept_nodes, oversized_step, prune, subgraph
-from .screening import screen
+from .screening import MAX_SEARCH_INPUTS, screen
 from .search import search_parents
 from .skeleton import (
     CAPPED,
@@ -24,6 +25,7 @@ from .skeleton import (
     Verdict,
     edge_verdicts,
 )
+from .variables import Variable
 
 
 @dataclass(frozen=True)
@@ -38,39 +40,30 @@ class Blanket:
 
 def learn_blanket(
     sample: Sample,
-    names: Sequence[str],
+    variables: Sequence[Variable],
     forced: list[Pair],
     structure: Literal["score", "pc"],
     testing: Testing,
 ) -> Blanket:
     """Learn a graph over the class and the inputs, and keep the part around the class."""
-    notes, n_inputs = [], len(names) - 1
+    n_inputs = len(variables) - 1
     searched = screen(sample, sorted({end for arc in forced for end in arc}))
-    if len(searched) <= n_inputs:
-        notes.append(
-            f"Of {n_inputs:,} inputs, the {len(searched) - 1} most related to the class were "
-            "searched for its blanket."
-        )
-    sample, names = sample.select(searched), [names[node] for node in searched]
+    sample, variables = sample.select(searched).merged(), [variables[node] for node in searched]
     forced = [(searched.index(tail), searched.index(head)) for tail, head in forced]
     _check_forced(sample, forced)
     if structure == "pc":
         verdicts = edge_verdicts(sample, forced, testing)
-        parents = orient(len(searched), verdicts, forced)
-        notes += _testing_notes(verdicts, testing)
-        rows_per_cell = 1  # edges kept for want of rows must not make tables of mere noise
+        # Edges that were kept for want of rows must not make tables of mere noise.
+        graph = orient(len(searched), verdicts, forced)
+        parents, n_dropped = prune(sample, graph, forced, rows_per_cell=1)
     else:
-        parents = search_parents(sample, forced, n_inputs)
+        graph = search_parents(sample, forced, n_inputs)
+        parents, n_dropped = prune(sample, graph, forced, rows_per_cell=0)
+        parents = complete(variables, sample, parents, forced)
         verdicts = _absent_class_edges(sample, parents, testing.statistic)
-        rows_per_cell = 0  # the score has already weighed each table's size
-    parents, n_dropped = prune(sample, parents, forced, rows_per_cell)
-    if n_dropped:
-        notes.append(
-            f"The {n_dropped:,} weakest arcs were dropped, so that each table suits its rows and "
-            f"no table or sum has more than {MAX_STEP_CELLS:,} cells for each class."
-        )
+    notes = _testing_notes(verdicts, testing) + _size_notes(n_inputs, n_dropped)
     nodes = kept_nodes(parents, forced)
-    tests = [_record(verdict, names) for verdict in verdicts.values()]
+    tests = [_record(verdict, [v.name for v in variables]) for verdict in verdicts.values()]
     return Blanket([searched[node] for node in nodes], subgraph(parents, nodes), tests, notes)
 
 
@@ -111,6 +104,21 @@ def _testing_notes(verdicts: dict[Pair, Verdict], testing: Testing) -> list[str]
         for outcome, reason in reasons.items()
         if outcomes[outcome]
     ]
+
+
+def _size_notes(n_inputs: int, n_dropped: int) -> list[str]:
+    notes = []
+    if n_inputs > MAX_SEARCH_INPUTS:
+        notes.append(
+            f"Of {n_inputs:,} inputs, the {MAX_SEARCH_INPUTS} most related to the class were "
+            "searched for its blanket."
+        )
+    if n_dropped:
+        notes.append(
+            f"Weak arcs were dropped ({n_dropped:,} in all), so that each table suits its rows and "
+            f"no table or sum has more than {MAX_STEP_CELLS:,} cells for each class."
+        )
+    return notes
 
 
 def _record(verdict: Verdict, names: Sequence[str]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Scores of a node's possible parent sets."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -46,16 +46,20 @@ class Families:
                 gains(sample, child, rest, [last])[0] - arc_cost * forced.bit_count()
             )
 
-    def climb(self, start: Family, allowed: Iterable[int]) -> list[list[int]]:
+    def climb(self, start: Family, allowed: Sequence[int]) -> Iterator[list[int]]:
         """Add the best parent while that helps; at each step, the parents from best to worst."""
-        allowed, rankings = list(allowed), []
         while larger := self._extend(start, allowed, self.sample, range(len(self.sample.sizes))):
             larger.sort(key=self.scores.__getitem__, reverse=True)
-            rankings.append([(family ^ start).bit_length() - 1 for family in larger])
+            yield [(family ^ start).bit_length() - 1 for family in larger]
+            # The first step is always taken, since two parents may matter only together.
             if start != self.forced and self.scores[larger[0]] <= self.scores.get(start, -np.inf):
-                break
+                return
             start = larger[0]
-        return rankings
+
+    def improve(self, current: Family, allowed: Sequence[int]) -> None:
+        """Score the sets met in climbing from a set, and from it less each parent."""
+        for start in [current, *(current ^ 1 << p for p in members(current & ~self.forced))]:
+            list(self.climb(start, allowed))
 
     def explore(self, candidates: list[int], beam: Sequence[int]) -> None:
         """Score sets of the candidates by size, extending so many of the best of each size."""

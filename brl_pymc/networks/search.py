@@ -5,7 +5,7 @@ Koller, 2005). Orders are annealed, from several starts.
 """
 
 from collections.abc import Collection
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .families import Families, members
 from .kernels import reorder
 from .plan import CLASS, Parents
 
+_RANKINGS = 3
 _CANDIDATES = 12
 _BEAM = (1, 12, 40, 15, 5)
 _STARTS = 6
@@ -27,7 +28,6 @@ def search_parents(sample: Sample, forced: Collection[tuple[int, int]], n_inputs
 
     The prior odds of each arc are one to `n_inputs`, which offsets chance finds in a wide table.
     """
-    sample = sample.merged()
     nodes = range(len(sample.sizes))
     families = [
         Families(
@@ -40,7 +40,8 @@ def search_parents(sample: Sample, forced: Collection[tuple[int, int]], n_inputs
         for node in nodes
     ]
     for of_node in families:
-        by_rank = chain.from_iterable(zip_longest(*of_node.climb(of_node.forced, nodes)))
+        rankings = islice(of_node.climb(of_node.forced, nodes), _RANKINGS)
+        by_rank = chain.from_iterable(zip_longest(*rankings))
         candidates = [node for node in dict.fromkeys([CLASS, *by_rank]) if node is not None]
         of_node.explore(candidates[:_CANDIDATES], _BEAM)
     rng = np.random.default_rng(0)
@@ -48,10 +49,7 @@ def search_parents(sample: Sample, forced: Collection[tuple[int, int]], n_inputs
     for _ in range(_ROUNDS):
         order, chosen = _best_order(families, order, sample.total, rng)
         for place, node in enumerate(order):
-            current = chosen[node]
-            optional = members(current & ~families[node].forced)
-            for start in [current, *(current ^ 1 << parent for parent in optional)]:
-                families[node].climb(start, order[:place].tolist())
+            families[node].improve(chosen[node], order[:place].tolist())
     return tuple(map(members, _best_order(families, order, sample.total, rng)[1]))
 
 

@@ -42,7 +42,7 @@ class Verdict:
 
 def edge_verdicts(sample: Sample, fixed: Collection[Pair], testing: Testing) -> dict[Pair, Verdict]:
     """PC-stable: the verdict on each pair of nodes, lower node first, except the fixed ones."""
-    sample, n_nodes = sample.merged(), len(sample.sizes)
+    n_nodes = len(sample.sizes)
     strength, verdicts = np.zeros((n_nodes, n_nodes)), {}
     for pair in combinations(range(n_nodes), 2):
         evidence = independence(sample, pair, (), testing.statistic)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from brl_pymc import MarkovBlanketClassifier
+from brl_pymc import MarkovBlanketClassifier, NaiveBayesClassifier
 from brl_pymc.networks.plan import cells
 from tests.network_examples import clinic, with_gaps
 
@@ -102,8 +102,23 @@ def test_pc_says_when_it_runs_out_of_tests_and_still_bounds_its_tables():
     rng = np.random.default_rng(0)
     hidden = rng.normal(size=(2000, 1))
     X = hidden + rng.normal(size=(2000, 12))
-    with pytest.warns(UserWarning, match="max_tests=10,.*weakest arcs were dropped"):
+    with pytest.warns(UserWarning, match="max_tests=10,.*Weak arcs were dropped"):
         model = MarkovBlanketClassifier(structure="pc", max_tests=10).fit(X, hidden[:, 0] > 0)
     network = model.network_
     assert max(cells((s.node, *s.scope), network.sizes) for s in network.plan.steps) <= 4096
     assert len(model.blanket_) == 12
+
+
+def test_a_hidden_common_cause_does_not_push_useful_inputs_out():
+    rng = np.random.default_rng(0)
+    y = rng.integers(15, size=9000)
+    X = (
+        rng.normal(size=(9000, 1))
+        + rng.normal(size=(9000, 12))
+        + 0.6 * rng.normal(size=(15, 12))[y]
+    )
+    blanket, everything = (
+        model.fit(X[:7000], y[:7000]).score(X[7000:], y[7000:])
+        for model in (MarkovBlanketClassifier(), NaiveBayesClassifier())
+    )
+    assert blanket > everything - 0.02
