@@ -77,9 +77,20 @@ def as_moment(days: float) -> dt.datetime:
 
 def distinct(values: Any) -> tuple[np.ndarray, list[Any]]:
     """Each row's index among the distinct cells, -1 where it is missing, and those cells."""
+    if isinstance(values, pd.Categorical):
+        return _used_categories(values)
     try:
         codes, cells = pd.factorize(values)
     except (TypeError, NotImplementedError):  # lists and dicts cannot be hashed
         hashable = [c if pd.api.types.is_scalar(c) else str(c) for c in values]
         codes, cells = pd.factorize(np.array(hashable, dtype=object))
     return codes, cells.tolist()
+
+
+def _used_categories(values: pd.Categorical) -> tuple[np.ndarray, list[Any]]:
+    codes, used = values.codes.astype(np.intp), np.zeros(len(values.categories) + 1, bool)
+    used[codes] = True  # the missing code, -1, marks the spare last place
+    if used[:-1].all():
+        return codes, values.categories.tolist()
+    renumbered = np.append(used[:-1].cumsum() - 1, -1)
+    return renumbered.take(codes), values.categories[used[:-1]].tolist()

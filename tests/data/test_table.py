@@ -36,6 +36,7 @@ NOON_UTC = pd.Series(pd.to_datetime(["1970-01-02 13:00", None])).dt.tz_localize(
         (pd.Series(["None", "NA"]), "category", ("NA", "None"), [1, 0]),
         (pd.Series([1, "a", 1.0], dtype=object), "category", ("1", "a"), [0, 1, 0]),
         (pd.Series([10, 9, None], dtype="category"), "category", (9, 10), [1, 0, NAN]),
+        (pd.Series(pd.Categorical(["c", None], ["a", "c"])), "category", ("c",), [0, NAN]),
         (pd.Series(["L", "S", None], dtype=SIZES), "ordered", ("S", "M", "L"), [2, 0, NAN]),
         (pd.Series([dt.date(1970, 1, 3), None]), "date", (), [2, NAN]),
         (pd.Series([dt.date(1970, 1, 3), None], dtype="date32[pyarrow]"), "date", (), [2, NAN]),

@@ -29,9 +29,10 @@ def parse_dates(text: pd.Series, day_first: bool) -> np.ndarray:
     iso = shaped.str.replace(_YEAR_FIRST, r"\1-\2-\3", regex=True)
     iso = iso.str.replace(rf"{_BEFORE_YEAR}([0-2]\d)\b", r"\1 20\2", regex=True)
     iso = iso.str.replace(rf"{_BEFORE_YEAR}([3-9]\d)\b", r"\1 19\2", regex=True)
-    iso = iso.str.replace(r"^(\d\d?)\.(\d\d?)\. ?(\d{4})", r"\3-\2-\1", regex=True)
+    iso = iso.str.replace(r"([-/.]) (\d{4})", r"\1\2", regex=True)
+    iso = iso.str.replace(r"^(\d\d?)\.(\d\d?)\.(\d{4})", r"\3-\2-\1", regex=True)
     order = r"\3-\2-\1" if day_first else r"\3-\1-\2"
-    iso = iso.str.replace(r"^(\d\d?)[-/](\d\d?)[-/] ?(\d{4})", order, regex=True)
+    iso = iso.str.replace(r"^(\d\d?)[-/](\d\d?)[-/](\d{4})", order, regex=True)
     dates = _to_dates(iso, "ISO8601")
     worded = np.isnat(dates) & iso.str.contains("[A-SU-Ya-z]").to_numpy()  # month names, AM, PM
     dates[worded] = _to_dates(iso[worded], "mixed")

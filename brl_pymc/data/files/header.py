@@ -27,8 +27,11 @@ def find_header(rows: Sequence[Sequence[str]]) -> int:
     width = max(lengths, key=lambda length: (lengths[length], length), default=1)
     fullest = min(max(filled), width)
     first = next(index for index, count in enumerate(filled) if count >= fullest)
+    all_numbers = all(map(_NUMERIC.fullmatch, rows[first]))
     above = [
-        index for index in range(first) if 2 * filled[index] >= fullest and any(rows[index][1:])
+        index
+        for index in range(first)
+        if 2 * filled[index] >= fullest and (any(rows[index][1:]) or all_numbers)
     ]
     if above and _holds_data(rows[first], rows[first + 1 :]):
         return max(above, key=lambda i: (not _holds_data(rows[i], rows[i + 1 :]), filled[i], -i))
