@@ -2,7 +2,6 @@
 
 from numbers import Integral
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 from warnings import warn
 
@@ -12,14 +11,14 @@ from sklearn.utils import check_scalar
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from ..data.labels import as_target
-from ..data.table import quoted
+from ..data.labels import known_labels
 from ..networks import explain, uncertainty
 from ..networks.counts import Sample
 from ..networks.network import Network, Parameters
 from ..networks.plan import Parents
 from ..networks.tables import probability_table
 from ..networks.variables import Variable, discretize
+from ..output.atomic import atomic_write
 from ..output.bif import network_bif
 from .base import TableClassifier
 
@@ -46,9 +45,12 @@ class NetworkClassifier(TableClassifier):
         "max_categories": [Interval(Integral, 2, 30_000, closed="both")],
     }
 
-    parameters: Parameters
-    bins: int
-    max_categories: int
+    def __init__(
+        self, *, parameters: Parameters = "bayes", bins: int = 5, max_categories: int = 64
+    ) -> None:
+        self.parameters = parameters
+        self.bins = bins
+        self.max_categories = max_categories
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the bins, the graph and the tables.
@@ -151,7 +153,8 @@ class NetworkClassifier(TableClassifier):
         """The network in the Bayesian Interchange Format, also written to `path` if given."""
         text = network_bif(self._network)
         if path is not None:
-            Path(path).write_text(text, encoding="ascii")
+            with atomic_write(path) as file:
+                file.write(text.encode("ascii"))
         return text
 
     def to_pymc(self) -> "pm.Model":
@@ -197,14 +200,8 @@ class NetworkClassifier(TableClassifier):
         return network.states(self._read_rows(X, network.columns))
 
     def _labelled_states(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-        states, target = self._states(X), as_target(y)
-        if len(target) != states.shape[1]:
-            raise ValueError(f"X has {states.shape[1]:,} rows, but y has {len(target):,}.")
-        codes = pd.Index(self.classes_).get_indexer(target)
-        if (codes < 0).any():
-            strangers = quoted(target[codes < 0].unique().tolist())
-            raise ValueError(f"y has labels that the fit did not see: {strangers}.")
-        return states, codes
+        states = self._states(X)
+        return states, known_labels(self.target_, self.classes_, states.shape[1], y).codes
 
     def _fitted_state(self) -> dict[str, Any]:
         return {"network": self.network_.to_dict(), "notes": self.notes_}

@@ -37,9 +37,7 @@ class NaiveBayesClassifier(NetworkClassifier):
     def __init__(
         self, *, parameters: Parameters = "bayes", bins: int = 5, max_categories: int = 1000
     ) -> None:
-        self.parameters = parameters
-        self.bins = bins
-        self.max_categories = max_categories
+        super().__init__(parameters=parameters, bins=bins, max_categories=max_categories)
 
     def _learn_structure(
         self, variables: tuple[Variable, ...], sample: Sample
@@ -58,13 +56,6 @@ class TANClassifier(NetworkClassifier):
         As in `NaiveBayesClassifier`.
     """
 
-    def __init__(
-        self, *, parameters: Parameters = "bayes", bins: int = 5, max_categories: int = 64
-    ) -> None:
-        self.parameters = parameters
-        self.bins = bins
-        self.max_categories = max_categories
-
     def _learn_structure(
         self, variables: tuple[Variable, ...], sample: Sample
     ) -> tuple[list[int], Parents]:
@@ -75,6 +66,7 @@ class MarkovBlanketClassifier(NetworkClassifier):
     """A network of the class's parents, its children and their other parents.
 
     A graph is learned over the class and the inputs, and only the part around the class is kept.
+    Other inputs are never used, even when one in the blanket is missing.
 
     Parameters
     ----------
@@ -129,9 +121,7 @@ class MarkovBlanketClassifier(NetworkClassifier):
         self.max_tests = max_tests
         self.forced_inputs = forced_inputs
         self.forced_arcs = forced_arcs
-        self.parameters = parameters
-        self.bins = bins
-        self.max_categories = max_categories
+        super().__init__(parameters=parameters, bins=bins, max_categories=max_categories)
 
     @property
     def blanket_(self) -> list[str]:

@@ -5,21 +5,30 @@ No arc passes behind a node, whatever the graph.
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Rectangle
 from matplotlib.path import Path
-from matplotlib.textpath import text_to_path
 
 from ..networks.explain import importance
 from ..networks.network import Network
 from ..networks.plan import CLASS
+from .plots.canvas import (
+    BLUE,
+    MUTED,
+    ORANGE,
+    PALE_BLUE,
+    SMALL,
+    Plot,
+    figure_of,
+    text_width,
+    wrap,
+    write,
+)
 
 MAX_DRAWN_INPUTS = 40
 
 # Lengths are in points.
-_FONT, _BOX, _PITCH, _MARGIN, _FAN, _CAPTION = 10, 20, 30, 12, 110, 22
-_LONGEST_NAME = 32
-_INK, _CLASS_COLOUR, _BAR, _ARC = "#1f2933", "#1f5f8b", "#cfe3f2", "#b4530a"
+_BOX, _PITCH, _MARGIN, _FAN, _CAPTION = 20, 30, 12, 110, 22
+_LONGEST_NAME = 40
 
 
 def plot_network(network: Network) -> Figure:
@@ -27,33 +36,34 @@ def plot_network(network: Network) -> Figure:
     shares = importance(network)["importance"]
     node_of = {name: node for node, name in enumerate(network.names)}
     nodes = _in_drawing_order(network, [node_of[name] for name in shares.index[:MAX_DRAWN_INPUTS]])
-    labels = {node: _shorten(network.names[node]) for node in (CLASS, *nodes)}
+    labels = {node: wrap(network.names[node], _LONGEST_NAME, 1) for node in (CLASS, *nodes)}
     caption = _caption(len(nodes), len(shares))
     height = max(len(nodes), 1) * _PITCH + _CAPTION + _MARGIN
     y = {node: height - _MARGIN - (row + 0.5) * _PITCH for row, node in enumerate(nodes)}
     y[CLASS] = (height - _MARGIN + _CAPTION) / 2
-    class_right = _MARGIN + _width(labels[CLASS]) + 24
+    class_right = _MARGIN + text_width(labels[CLASS]) + 24
     left = class_right + _FAN + 2 * len(nodes)
-    right = left + max((_width(labels[node]) for node in nodes), default=0) + 60
+    right = left + max((text_width(labels[node]) for node in nodes), default=0) + 60
     arcs = [(p, node) for node in y for p in network.parents[node] if p in y]
     reach = max((_bulge(y[a], y[b]) for a, b in arcs if CLASS not in (a, b)), default=0)
-    axes = _canvas(max(right + 0.75 * reach, _MARGIN + 0.9 * _width(caption)) + _MARGIN, height)
-    _box(axes, _MARGIN, class_right, y[CLASS], _CLASS_COLOUR)
-    _text(axes, _MARGIN + 12, y[CLASS], labels[CLASS], color="white")
+    axes = _canvas(
+        max(right + 0.75 * reach, _MARGIN + 0.95 * text_width(caption)) + _MARGIN, height
+    )
+    _box(axes, _MARGIN, class_right, y[CLASS], BLUE)
+    write(axes, _MARGIN + 12, y[CLASS], labels[CLASS], color="white")
     for node in nodes:
         share = shares[network.names[node]]
         _input(axes, left, right, y[node], labels[node], share, share / (shares.max() or 1))
     for tail, head in arcs:
         if CLASS in (tail, head):
             start, end = ((class_right if n == CLASS else left, y[n]) for n in (tail, head))
-            _arrow(axes, start, end, (class_right + left) / 2, _CLASS_COLOUR)
+            _arrow(axes, start, end, (class_right + left) / 2, BLUE)
         else:
-            # Arcs arrive at the middle of a box and leave just below it.
+            # Arcs leave a box below where they arrive, so that the two are told apart.
             turn = right + _bulge(y[tail], y[head])
-            _arrow(axes, (right, y[tail] - 5), (right, y[head] + 3), turn, _ARC)
-    _text(axes, _MARGIN, _CAPTION / 2, caption, fontsize=0.85 * _FONT, color="#52606d")
-    assert isinstance(axes.figure, Figure)
-    return axes.figure
+            _arrow(axes, (right, y[tail] - 5), (right, y[head] + 3), turn, ORANGE)
+    write(axes, _MARGIN, _CAPTION / 2, caption, fontsize=SMALL, color=MUTED)
+    return figure_of(axes)
 
 
 def _in_drawing_order(network: Network, by_importance: list[int]) -> list[int]:
@@ -79,7 +89,7 @@ def _caption(n_drawn: int, n_inputs: int) -> str:
 
 
 def _canvas(width: float, height: float) -> Axes:
-    axes = Figure(figsize=(width / 72, height / 72)).add_axes((0, 0, 1, 1))
+    axes = Plot(figsize=(width / 72, height / 72), facecolor="white").add_axes((0, 0, 1, 1))
     axes.set(xlim=(0, width), ylim=(0, height))
     axes.set_axis_off()
     return axes
@@ -89,16 +99,18 @@ def _input(
     axes: Axes, left: float, right: float, y: float, label: str, share: float, fill: float
 ) -> None:
     outline = _box(axes, left, right, y, "none")
-    bar = Rectangle((left, y - _BOX / 2), fill * (right - left), _BOX, facecolor=_BAR, zorder=0)
+    bar = Rectangle(
+        (left, y - _BOX / 2), fill * (right - left), _BOX, facecolor=PALE_BLUE, alpha=0.6, zorder=0
+    )
     axes.add_patch(bar).set_clip_path(outline)
-    _text(axes, left + 8, y, label, color=_INK)
-    _text(axes, right - 8, y, f"{share:.0%}", color="#52606d", ha="right")
+    write(axes, left + 8, y, label)
+    write(axes, right - 8, y, f"{share:.0%}", color=MUTED, ha="right")
 
 
 def _box(axes: Axes, left: float, right: float, y: float, colour: str) -> FancyBboxPatch:
     style = "round,pad=0,rounding_size=4"
     box = FancyBboxPatch((left, y - _BOX / 2), right - left, _BOX, boxstyle=style)
-    box.set(facecolor=colour, edgecolor=_CLASS_COLOUR, linewidth=0.8)
+    box.set(facecolor=colour, edgecolor=BLUE, linewidth=0.8)
     axes.add_patch(box)
     return box
 
@@ -113,20 +125,5 @@ def _arrow(
     )
 
 
-def _text(axes: Axes, x: float, y: float, text: str, **style: object) -> None:
-    axes.text(x, y, text, va="center_baseline", fontsize=_FONT, parse_math=False).set(**style)
-
-
 def _bulge(start: float, end: float) -> float:
     return 12 + 4 * abs(start - end) ** 0.6
-
-
-def _width(text: str) -> float:
-    font = FontProperties(size=_FONT)
-    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
-
-
-def _shorten(name: str) -> str:
-    name = " ".join(name.split())
-    half = _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
