@@ -120,9 +120,7 @@ def model_arguments(posterior: Posterior) -> dict[str, Any]:
         "antecedents": posterior.antecedents,
         "X": posterior.training,
         "y": posterior.labels,
-        "expected_length": posterior.expected_length,
-        "expected_cardinality": posterior.expected_cardinality,
-        "alpha": posterior.alpha,
+        **posterior.prior,
     }
 
 

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 import pymc as pm
 
-from ..posterior.draws import Training, as_posterior
+from ..posterior.draws import PRIOR_PARAMETERS, Training, as_posterior
 from ..posterior.predictions import central_interval
 from ..posterior.subsample import plain_rows, take_rows
 from .build import build_model, model_arguments
-from .sensitivity import PARAMETERS
 
 DRAWS = 500
 _MOST_ROWS = 2_000
@@ -37,7 +36,7 @@ def prior_check(source: Any, *, random_state: Any = 0) -> pd.DataFrame:
     """
     posterior = as_posterior(source)
     problem = model_arguments(posterior)
-    if any(map(posterior.is_random, PARAMETERS)):
+    if any(map(posterior.is_random, PRIOR_PARAMETERS)):
         raise ValueError(
             "The draws do not hold their hyperpriors; call pm.sample_prior_predictive on the model."
         )

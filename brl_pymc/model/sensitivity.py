@@ -10,13 +10,12 @@ import pandas as pd
 from scipy.special import gammaln, softmax
 
 from ..data.bitsets import unpack
-from ..posterior.draws import Posterior, as_posterior
+from ..posterior.draws import PRIOR_PARAMETERS, Posterior, as_posterior
 from ..posterior.predictions import Ensemble
 from ..posterior.subsample import plain_rows, take_rows
 from ..rules.counting import Strata, transposed
 from ..sampler.prior import log_prior, make_prior
 
-PARAMETERS = ("expected_length", "expected_cardinality", "alpha")
 FACTORS = (0.5, 2.0)
 FEWEST_EFFECTIVE = 100
 _PROBE_ROWS = 512
@@ -57,7 +56,7 @@ def prior_sensitivity(
         training rows, there are no lines for alpha and no ``prediction_shift``.
     """
     posterior = as_posterior(source)
-    fitted = {name: getattr(posterior, name) for name in PARAMETERS}
+    fitted = posterior.prior
     draws = _Draws(posterior, _probe_rows(posterior))
     base = draws.under(fitted)
     lines = {("as fitted", 1.0): _line(np.nan, base, base)}
@@ -70,9 +69,9 @@ def prior_sensitivity(
 
 
 def _changes(posterior: Posterior, refit: bool) -> Iterator[tuple[str, float]]:
-    if refit and any(map(posterior.is_random, PARAMETERS)):
+    if refit and any(map(posterior.is_random, PRIOR_PARAMETERS)):
         raise ValueError("A model with a hyperprior cannot be refitted from its draws.")
-    for name in PARAMETERS:
+    for name in PRIOR_PARAMETERS:
         if not posterior.is_random(name) and (name != "alpha" or posterior.has_rows):
             yield from ((name, factor) for factor in FACTORS)
 
@@ -115,9 +114,9 @@ class _Draws:
 
     def under(self, prior: Prior) -> _Summary:
         """The posterior under another prior, by importance sampling."""
-        fitted = {name: getattr(self.posterior, name) for name in PARAMETERS}
+        fitted = self.posterior.prior
         log_ratio = np.zeros(len(self._lists))
-        if any(prior[name] != fitted[name] for name in PARAMETERS[:2]):
+        if any(prior[name] != fitted[name] for name in PRIOR_PARAMETERS[:2]):
             log_ratio += self._log_prior(prior) - self._fitted_log_prior
         if np.any(prior["alpha"] != fitted["alpha"]):
             log_ratio += self._log_evidence(prior["alpha"]) - self._log_evidence(fitted["alpha"])
@@ -143,7 +142,7 @@ class _Draws:
 
     @cached_property
     def _fitted_log_prior(self) -> np.ndarray:
-        return self._log_prior({name: getattr(self.posterior, name) for name in PARAMETERS})
+        return self._log_prior(self.posterior.prior)
 
     def _log_prior(self, prior: Prior) -> np.ndarray:
         rates = prior["expected_length"], prior["expected_cardinality"]

@@ -10,6 +10,8 @@ import xarray as xr
 from ..data.labels import Labels
 from ..rules.antecedents import Antecedents
 
+PRIOR_PARAMETERS = ("expected_length", "expected_cardinality", "alpha")
+
 
 class Training(NamedTuple):
     bits: np.ndarray  # (antecedent, word)
@@ -56,6 +58,10 @@ class Posterior:
     @property
     def alpha(self) -> np.ndarray:
         return np.full(len(self.classes), self._parameter("alpha"))
+
+    @property
+    def prior(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in PRIOR_PARAMETERS}
 
     @property
     def has_rows(self) -> bool:

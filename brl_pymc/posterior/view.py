@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .draws import Posterior, as_posterior
+from .draws import PRIOR_PARAMETERS, Posterior, as_posterior
 from .inclusion import visits
 from .printed import check_length
 
-_BY_SLOT = ["antecedents", "theta", "cardinalities"]
 _SHARED_GROUPS = ("observed_data", "log_likelihood", "posterior_predictive")
 _RAREST = 0.01
 
@@ -32,8 +31,6 @@ def arviz_view(source: Any, n_rules: int = 10) -> xr.DataTree:
     """
     posterior = as_posterior(source)
     check_length("n_rules", n_rules)
-    draws = posterior.idata["posterior"].to_dataset().drop_vars([*_BY_SLOT, "length"])
-    draws = draws.drop_dims(["slot", "rule"], errors="ignore")
     traces = {
         "log_posterior": posterior.log_posterior,
         "length": posterior.lengths,
@@ -46,7 +43,7 @@ def arviz_view(source: Any, n_rules: int = 10) -> xr.DataTree:
     constant += [names[index] for index in np.flatnonzero(shares > 1 - _RAREST)]
     uncertain = np.flatnonzero((shares >= _RAREST) & (shares <= 1 - _RAREST))
     chosen = uncertain[np.argsort(-shares[uncertain], kind="stable")[:n_rules]]
-    dataset = xr.Dataset(view).merge(draws)
+    dataset = xr.Dataset(view).merge(_own_variables(posterior))
     if len(chosen):
         included = np.stack([(posterior.lists == each).any(axis=-1) for each in chosen], axis=-1)
         dataset["included"] = ("chain", "draw", "antecedent"), included.astype(np.int64)
@@ -59,6 +56,17 @@ def arviz_view(source: Any, n_rules: int = 10) -> xr.DataTree:
     tree = xr.DataTree.from_dict({"posterior": dataset, **groups})
     tree.attrs["constant"] = constant
     return tree
+
+
+def _own_variables(posterior: Posterior) -> xr.Dataset:
+    """The user's variables, less the model's copies of them under the prior parameters' names."""
+    draws = posterior.idata["posterior"].to_dataset().drop_dims(["slot", "rule"])
+    draws = draws.drop_vars("length")
+    own = [draws[name] for name in draws if name not in PRIOR_PARAMETERS]
+    copies = [
+        name for name in PRIOR_PARAMETERS if name in draws and any(map(draws[name].equals, own))
+    ]
+    return draws.drop_vars(copies)
 
 
 def mean_cardinalities(posterior: Posterior) -> np.ndarray:

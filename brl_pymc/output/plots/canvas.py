@@ -32,7 +32,7 @@ class Plot(Figure):
 
 def write(axes: Axes, x: float, y: float, text: str, **style: Any) -> None:
     """Place text as it is: a ``$`` is no formula."""
-    defaults = {"fontsize": FONT, "color": INK, "va": "center", "clip_on": False}
+    defaults: dict[str, Any] = {"fontsize": FONT, "color": INK, "va": "center", "clip_on": False}
     axes.text(x, y, text, parse_math=False, usetex=False, **defaults | style)
 
 

@@ -1,0 +1,49 @@
+import arviz as az
+import numpy as np
+import pytest
+
+from brl_pymc import Antecedents, loo
+from brl_pymc.model.run import sample_rule_lists
+from brl_pymc.posterior.convergence import without_rows
+from tests import small_posterior as small
+
+
+def exact_loo():
+    """1 / p(y_i | other rows) is the posterior mean of 1 / p(y_i | list, other rows)."""
+    inverse = []
+    for rules in small.LISTS:
+        counts = dict(zip((*rules, -1), small.counts(rules), strict=True))
+        rows = zip(small.deciding(rules), small.Y, strict=True)
+        inverse.append([(counts[rule].sum() + 1) / counts[rule][label] for rule, label in rows])
+    return -np.log(small.exact() @ inverse)
+
+
+def test_loo_matches_exact_leave_one_out():
+    found = loo(small.sampled())
+    np.testing.assert_allclose(found.elpd_i, exact_loo(), atol=0.12)
+    assert found.elpd == pytest.approx(exact_loo().sum(), abs=0.4)
+    assert found.se == pytest.approx(np.sqrt(40 * exact_loo().var()), rel=0.1)
+
+
+def test_arviz_compares_a_useful_pool_with_a_useless_one():
+    useless = Antecedents.from_columns(small.X[["d"]])
+    other, _ = sample_rule_lists(useless, small.X, small.Y, random_state=0)
+    table = az.compare({"useless": loo(other), "useful": loo(small.sampled())})
+    assert list(table.index) == ["useful", "useless"]
+
+
+def test_a_weight_counts_as_repeated_rows():
+    weights = np.arange(40) % 3 + 1
+    rows = np.repeat(np.arange(40), weights)
+    fits = [
+        sample_rule_lists(small.POOL, small.X, small.Y, sample_weight=weights, random_state=0),
+        sample_rule_lists(small.POOL, small.X.take(rows), small.Y.take(rows), random_state=0),
+    ]
+    np.testing.assert_allclose(*(loo(idata).elpd_i for idata, _ in fits))
+
+
+def test_loo_needs_rows_and_enough_draws():
+    with pytest.raises(ValueError, match="saved without"):
+        loo(without_rows(small.sampled()))
+    with pytest.raises(ValueError, match="at least 100 draws"):
+        loo(small.sampled().isel(draw=slice(5), missing_dims="ignore"))
