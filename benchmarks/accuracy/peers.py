@@ -80,7 +80,7 @@ def optimal_tree(train, y, test, rules):
 
 def pysbrl(train, y, test, rules):
     """On quartile bins. Its defaults take minutes a fold on large tables, so those get less."""
-    np.int = int
+    vars(np)["int"] = int  # pysbrl still uses this alias
     from pysbrl.rule_list import BayesianRuleList
 
     def codes(X, name):

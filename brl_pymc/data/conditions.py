@@ -28,12 +28,10 @@ class Range:
     high: float | None = None
 
     def holds(self, values: np.ndarray) -> np.ndarray:
-        inside = values > UNSEEN if self.column.kind == "ordered" else np.ones(len(values), bool)
-        if self.low is not None:
-            inside &= values > self.low
-        if self.high is not None:
-            inside &= values <= self.high
-        return inside
+        low = UNSEEN if self.low is None and self.column.kind == "ordered" else self.low
+        if low is None:
+            return values <= self.high
+        return values > low if self.high is None else (values > low) & (values <= self.high)
 
     def __str__(self) -> str:
         if self.high is None:

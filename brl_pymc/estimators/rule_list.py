@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..data.labels import Labels
 from ..data.limits import check_pool_size
 from ..data.table import Table
-from ..posterior.convergence import convergence_report
+from ..posterior.convergence import Convergence
 from ..posterior.decisions import read_payoffs
 from ..posterior.draws import Posterior
 from ..posterior.predictions import Ensemble
@@ -48,9 +48,10 @@ class BayesianRuleListClassifier(TableClassifier):
 
     Parameters
     ----------
-    expected_length, expected_cardinality : float, optional
-        The prior's Poisson rates for the number of rules (lambda) and for the conditions in a
-        rule (eta). By default they are chosen to suit the data.
+    expected_length : float, optional
+        Lambda, the prior's Poisson rate of the number of rules. By default it suits the data.
+    expected_cardinality : float
+        Eta, the prior's Poisson rate of the number of conditions in a rule.
     alpha : float or array-like, optional
         The Dirichlet prior of a rule's class probabilities: one number, or one for each class.
         By default it is estimated from the data.
@@ -89,14 +90,14 @@ class BayesianRuleListClassifier(TableClassifier):
         self,
         *,
         expected_length: float | None = None,
-        expected_cardinality: float | None = None,
+        expected_cardinality: float = 1.0,
         alpha: Any = None,
         min_support: float | None = None,
         max_cardinality: int | None = None,
         miner: str = "bitset",
         n_bins: int | None = None,
         cut_points: Mapping[str, Iterable[Any]] | None = None,
-        extra_antecedents: Iterable[str] | None = None,
+        extra_antecedents: Sequence[str] | None = None,
         exclude: Iterable[str] | None = None,
         antecedents: Antecedents | None = None,
         max_rules: int | None = None,
@@ -141,21 +142,16 @@ class BayesianRuleListClassifier(TableClassifier):
         sample_weight : array-like of int, optional
             How many rows each row stands for.
         """
-        # These import PyMC and Numba, which predicting must not wait for.
+        # Fitting imports PyMC and Numba, which predicting must not wait for.
         from ..model.run import sample_rule_lists
-        from ..rules.prior_choice import choose_prior
 
         self._uses_posterior()
         if self.max_rules is not None:
             check_length("max_rules", self.max_rules)
-        vars(self).pop("rule_list_", None)
+        self.__dict__.pop("rule_list_", None)  # a fit that fails must not leave the last one's
         exclude = () if self.exclude is None else self.exclude
         table, labels = self._read_training(X, y, sample_weight, exclude=exclude)
-        pool = self._pool(table, labels)
-        prior = {name: getattr(self, name) for name in _PRIOR}
-        if unset := [name for name in _PRIOR if prior[name] is None]:
-            chosen = choose_prior(pool, table, labels)
-            prior |= {name: chosen[name] for name in unset}
+        pool, prior = self._pool_and_prior(table, labels)
         sampling = {name: getattr(self, name) for name in _SAMPLING}
         self.idata_, self.convergence_ = sample_rule_lists(pool, table, labels, **prior, **sampling)
         self._read_draws()
@@ -163,6 +159,22 @@ class BayesianRuleListClassifier(TableClassifier):
         most = len(path.lists) if self.max_rules is None else self.max_rules
         self.rule_list_, self._rule_draws = path.rule_list(min(path.sufficient_length(), most))
         return self
+
+    def _pool_and_prior(self, table: Table, labels: Labels) -> tuple[Antecedents, dict[str, Any]]:
+        """What the user set, and for the rest what suits the data."""
+        from ..model.pilot import Pilot
+
+        pool = self._pool(table, labels)
+        given = {name: getattr(self, name) for name in _PRIOR if getattr(self, name) is not None}
+        own_pool = (self.antecedents, self.min_support, self.max_cardinality) != (None,) * 3
+        if own_pool and len(given) == len(_PRIOR):
+            return pool, given
+        pilot = Pilot(pool.bits(table), pool.cardinalities, labels)
+        if not own_pool:
+            n_extra = 0 if self.extra_antecedents is None else len(np.ravel(self.extra_antecedents))
+            always = (pool.cardinalities == 1) | (np.arange(len(pool)) < n_extra)
+            pool = pool.take(pilot.narrowed(np.flatnonzero(always)))
+        return pool, pilot.priors._asdict() | given
 
     def _pool(self, table: Table, labels: Labels) -> Antecedents:
         from ..rules.mining import mine_antecedents
@@ -277,10 +289,14 @@ class BayesianRuleListClassifier(TableClassifier):
 
     def _fitted_state(self) -> dict[str, Any]:
         draws = b64encode(self._rule_draws.astype("<f4").tobytes()).decode()
-        return {"rule_list": self.rule_list_.to_dict(), "rule_draws": draws}
+        return {
+            "rule_list": self.rule_list_.to_dict(),
+            "rule_draws": draws,
+            "convergence": self.convergence_.to_dict(),
+        }
 
     def _restore(self, state: dict[str, Any], idata: xr.DataTree) -> None:
-        self.idata_, self.convergence_ = idata, convergence_report(idata)
+        self.idata_, self.convergence_ = idata, Convergence.from_dict(state["convergence"])
         self._read_draws()
         self.rule_list_ = RuleList.from_dict(state["rule_list"])
         draws = np.frombuffer(b64decode(state["rule_draws"]), "<f4")

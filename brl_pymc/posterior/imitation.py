@@ -68,7 +68,7 @@ class _Draft:
         gains = log_fit(shared[:, ::-1].cumsum(axis=1)) + losses[::-1].cumsum(axis=0)
         gains[:, list(self.rules)] = -np.inf
         # Of equal gains, that of the first candidate, as late in the list as it can stand.
-        candidate, from_end = divmod(int(np.argmax(gains.T >= gains.max() - _TINY)), len(gains))
+        candidate, from_end = divmod(int(np.argmax(gains.max() - _TINY <= gains.T)), len(gains))
         position = len(self.rules) - from_end
         longer = (*self.rules[:position], candidate, *self.rules[position:])
         return float(gains[from_end, candidate]), longer

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from ..data.conditions import merge
-from ..rules.capture import class_counts, first_match
+from ..rules.capture import captured_counts
 from ..rules.rule_list import INTERVAL, RuleList
 from .draws import Posterior, as_posterior
 
@@ -54,9 +54,7 @@ def _best_of(posterior: Posterior, eligible: np.ndarray) -> RuleList:
 
 def given_list(posterior: Posterior, rules: Sequence[int]) -> RuleList:
     """The list of these pool indices, with consequents Dirichlet(alpha + counts)."""
-    bits, labels, weights = posterior.training
-    shape = len(rules) + 1, len(posterior.classes)
-    counts = class_counts(first_match(bits, rules, len(labels)), labels, weights, shape)
+    counts = captured_counts(posterior.training.bits, rules, posterior.labels)
     own = counts + posterior.alpha
     totals = own.sum(axis=1, keepdims=True)
     intervals = betaincinv(own[..., None], (totals - own)[..., None], INTERVAL)

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..data.bitsets import pack
-from ..data.labels import as_target
-from ..data.table import quoted
-from ..rules.capture import class_counts, first_match, log_fit
+from ..data.labels import known_labels
+from ..rules.capture import captured_counts, first_match, log_fit
 from ..rules.rule_list import RuleList
 from ..rules.wording import plainest_rules
 from .draws import Posterior, as_posterior
@@ -82,24 +81,9 @@ class ListPath:
         return pd.DataFrame(scores).rename_axis("rules")
 
     def _held_out_counts(self, X: Any, y: Any) -> list[np.ndarray]:
-        classes, target = self._posterior.classes, as_target(y)
-        codes = pd.Index(classes).get_indexer(target)
-        if (codes < 0).any():
-            raise ValueError(
-                f"y has labels not seen in training: {quoted(target[codes < 0].unique())}."
-            )
         bits, n_rows = self._ensemble.antecedents.bits_and_length(X)
-        if n_rows != len(codes):
-            raise ValueError(f"X has {n_rows:,} rows, but y has {len(codes):,}.")
-        return [
-            class_counts(
-                first_match(bits, rules, n_rows),
-                codes,
-                np.ones(n_rows),
-                (len(rules) + 1, len(classes)),
-            )
-            for rules in self.lists
-        ]
+        labels = known_labels(self._posterior.target, self._posterior.classes, n_rows, y)
+        return [captured_counts(bits, rules, labels) for rules in self.lists]
 
     def sufficient_length(self) -> int:
         """The fewest rules that are expected to predict about as well as any number."""
@@ -112,16 +96,17 @@ class ListPath:
         positions = self._positions(rules)
         shares = (positions == np.arange(len(rules) + 1)[:, None]) * self._weights
         shares /= shares.sum(axis=1, keepdims=True)
-        draws = sum(shares[:, rows] @ block for rows, block in self._ensemble.blocks(self._matches))
+        draws = np.zeros((len(self._ensemble.lists), len(shares), self._mass.shape[1]))
+        for rows, block in self._ensemble.blocks(self._matches):
+            draws += shares[:, rows] @ block
         posterior = self._posterior
-        bits, labels, weights = posterior.training
+        bits = posterior.training.bits
         chosen = self._ensemble.used[list(rules)]
-        decided = first_match(bits, chosen, len(labels))
         rule_list = RuleList(
             plainest_rules(posterior.antecedents, bits, chosen),
             posterior.target,
             posterior.classes,
-            class_counts(decided, labels, weights, draws.shape[1:]),
+            captured_counts(bits, chosen, posterior.labels),
             draws.mean(axis=0),
             central_interval(draws),
         )

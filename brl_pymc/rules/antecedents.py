@@ -135,7 +135,7 @@ class Antecedents:
         by_column = defaultdict(list)
         for condition, number in self.conditions.items():
             by_column[condition.column.name].append((number, condition))
-        bits = {}
+        bits: dict[int, np.ndarray] = {}
         for columns in list(batched(self.columns, _COLUMNS_AT_ONCE)) or [()]:
             table = encode_table(X, columns)
             for column in columns:

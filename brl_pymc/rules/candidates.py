@@ -17,7 +17,7 @@ from .capture import class_counts, log_fit
 
 _FEWEST_IN_TAIL = 20
 _FINE_GAPS = 256  # the places tried for a cut that follows the labels
-_MOST_PAYING_SPLITS = 12
+_MOST_PAYING_SPLITS = 8
 _FEW_LEVELS = 5  # up to here, every set of levels is offered
 _MANY_LEVELS = 20  # past here, a level needs _FEWEST_IN_LEVEL rows to be named
 _FEWEST_IN_LEVEL = 5
@@ -47,15 +47,11 @@ def column_conditions(
     if column.kind == "number" and np.all((values == 0) | (values == 1)):
         return [OneOf(column, (1.0,)), OneOf(column, (0.0,)), *conditions]
     if column.kind == "category":
-        counts = _counts(values.astype(np.intp), len(column.levels), labels)
+        counts = class_counts(values.astype(np.intp), len(column.levels), labels)
         return [*_level_conditions(column, counts, least_counts), *conditions]
     scale, places = read_scale(column, values)
-    counts = _counts(places, len(scale.values), labels)
+    counts = class_counts(places, len(scale.values), labels)
     return [*_both_sides(column, _cuts(scale, counts, n_bins)), *conditions]
-
-
-def _counts(places: np.ndarray, n_places: int, labels: Labels) -> np.ndarray:
-    return class_counts(places, labels.codes, labels.weights, (n_places, len(labels.classes)))
 
 
 def _both_sides(column: Column, cuts: np.ndarray) -> Iterator[Condition]:
@@ -107,7 +103,7 @@ def _paying_splits(counts: np.ndarray, cost: float) -> Iterator[tuple[int, int, 
         worse = np.flatnonzero(gains < gains[best] - 0.5)
         first = worse[worse < best].max(initial=-1) + 1
         last = worse[worse > best].min(initial=len(gains)) - 1
-        yield start + best, start + first, start + last
+        yield start + best, start + int(first), start + int(last)
         middle, stop = start + best + 1, start + len(gains) + 1
         pieces[start] = _split_gains(counts[start:middle])
         pieces[middle] = _split_gains(counts[middle:stop])
@@ -123,7 +119,7 @@ def _level_conditions(
 ) -> Iterator[Condition]:
     named = counts.sum(axis=1) >= (_FEWEST_IN_LEVEL if len(counts) > _MANY_LEVELS else 1)
     frequent = np.flatnonzero(named & (counts >= least_counts).any(axis=1)).tolist()
-    groups = [(level,) for level in frequent]
+    groups: list[tuple[int, ...]] = [(level,) for level in frequent]
     if len(frequent) <= _FEW_LEVELS:
         groups += combinations(frequent, 2) if len(frequent) > 3 else []
     if named.sum() > _FEW_LEVELS:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..data.bitsets import unpack
+from ..data.labels import Labels
 
 
 def first_match(bits: np.ndarray, rules: Sequence[int] | np.ndarray, n_rows: int) -> np.ndarray:
@@ -17,12 +18,18 @@ def first_match(bits: np.ndarray, rules: Sequence[int] | np.ndarray, n_rows: int
     return passed.astype(np.intp)
 
 
-def class_counts(
-    positions: np.ndarray, labels: np.ndarray, weights: np.ndarray, shape: tuple[int, int]
+def class_counts(groups: np.ndarray, n_groups: int, labels: Labels) -> np.ndarray:
+    """The weight of each class in each group, as (group, class), given each row's group."""
+    n_classes = len(labels.classes)
+    cells = groups * n_classes + labels.codes
+    return np.bincount(cells, labels.weights, n_groups * n_classes).reshape(-1, n_classes)
+
+
+def captured_counts(
+    bits: np.ndarray, rules: Sequence[int] | np.ndarray, labels: Labels
 ) -> np.ndarray:
-    """The weight of each class that each rule captures, as (rule, class) of the given shape."""
-    cells = positions * shape[1] + labels
-    return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
+    """The weight of each class that each rule of a list decides, as (rule + 1, class)."""
+    return class_counts(first_match(bits, rules, len(labels)), len(rules) + 1, labels)
 
 
 def log_fit(counts: np.ndarray) -> np.ndarray:

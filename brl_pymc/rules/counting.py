@@ -22,7 +22,7 @@ def _add_overlaps(sets: np.ndarray, by_word: np.ndarray, shared: np.ndarray) -> 
             rows = sets[i, word]
             if rows:
                 for j in range(by_word.shape[1]):
-                    shared[i, j] += _popcount(rows & by_word[word, j])
+                    shared[i, j] += _popcount(rows & by_word[word, j])  # type: ignore[call-arg]
 
 
 def transposed(bits: np.ndarray) -> np.ndarray:

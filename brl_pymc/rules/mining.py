@@ -27,8 +27,8 @@ MOST_CONDITIONS = 4_000
 MOST_ANTECEDENTS = 30_000
 MOST_BITS = 8_000_000_000  # rows x antecedents: 1 GB
 MOST_TRIED = 3_000_000  # conjunctions of one cardinality whose support is counted
-ALL_PAIRS = 0
-DEPTH = 3
+MOST_SEARCHED = 3_000
+LONGEST_RULE = 4
 
 
 def mine_antecedents(
@@ -92,10 +92,13 @@ def mine_antecedents(
             "the list has only its default rule; lower min_support, or add columns that vary.",
             stacklevel=2,
         )
-    if min_support is None and max_cardinality is None:
-        itemsets = _paying(bits, labels, support, DEPTH, miner)
-    else:
-        itemsets = _frequent(bits, labels, support, max_cardinality or 2, miner)
+    itemsets: list[Itemset] = [(number,) for number in range(len(conditions))]
+    longest, complete = LONGEST_RULE, not conditions
+    if min_support is not None or max_cardinality is not None:
+        longest = max_cardinality or 2
+        itemsets, complete = _frequent(bits, labels, support, longest, miner)
+    if not complete:
+        itemsets += _paying(bits, labels, support, longest)
 
     taken = Antecedents(own).bits(table.take(order)) if own else bits[:0]
     distinct = _distinct(itemsets, bits, taken)
@@ -159,59 +162,36 @@ def _conditions(
     return [conditions[index] for index in kept], bits[kept]
 
 
-def _complete(
-    bits: np.ndarray,
-    labels: Labels,
-    min_support: float,
-    max_cardinality: int,
-    miner: str,
-    most: int,
-) -> tuple[list[Itemset], int]:
-    """All frequent itemsets up to the greatest cardinality that allows, and that cardinality."""
+def _frequent(
+    bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int, miner: str
+) -> tuple[list[Itemset], bool]:
+    """All frequent itemsets, or all up to the greatest cardinality that fits; and which it is."""
     levels = [np.arange(len(bits))[:, None]]
-    most = min(most, MOST_BITS // len(labels))
+    most = min(MOST_ANTECEDENTS, MOST_BITS // 2 // len(labels))
     while len(levels) < max_cardinality and len(levels[-1]):
-        if (len(bits) - 1 - levels[-1][:, -1]).sum() > min(MOST_TRIED, 100 * most):
+        if (len(bits) - 1 - levels[-1][:, -1]).sum() > MOST_TRIED:
             break
         deeper = MINERS[miner](bits, labels, min_support, len(levels) + 1)
         if sum(map(len, deeper)) > most:
             break
         levels = deeper
-    itemsets = [tuple(itemset) for level in levels for itemset in level.tolist()]
-    return itemsets, len(levels) if len(levels[-1]) else max_cardinality
-
-
-def _searched(
-    bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int
-) -> list[Itemset]:
-    found = Search(bits, Strata.of(labels), min_support, max_cardinality).run() if len(bits) else []
-    return sorted(
-        found[: MOST_BITS // 2 // len(labels)], key=lambda itemset: (len(itemset), itemset)
-    )
+    complete = len(levels) == max_cardinality or not len(levels[-1])
+    if not complete:
+        warnings.warn(
+            "Too many antecedents are frequent, so the pool is capped: past cardinality "
+            f"{len(levels)} it keeps only those that predict well. Raise min_support or lower "
+            "max_cardinality to keep them all.",
+            stacklevel=3,
+        )
+    return [tuple(itemset) for level in levels for itemset in level.tolist()], complete
 
 
 def _paying(
-    bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int, miner: str
+    bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int
 ) -> list[Itemset]:
-    itemsets, _ = _complete(bits, labels, min_support, 2, miner, ALL_PAIRS)
-    return itemsets + _searched(bits, labels, min_support, max_cardinality)
-
-
-def _frequent(
-    bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int, miner: str
-) -> list[Itemset]:
-    itemsets, reached = _complete(
-        bits, labels, min_support, max_cardinality, miner, MOST_ANTECEDENTS
-    )
-    if reached == max_cardinality:
-        return itemsets
-    warnings.warn(
-        f"Too many antecedents are frequent, so the pool is capped: of those with more than "
-        f"{reached} condition{'s' * (reached > 1)} it keeps only the ones that predict well. Raise "
-        "min_support or lower max_cardinality to keep them all.",
-        stacklevel=3,
-    )
-    return itemsets + _searched(bits, labels, min_support, min(max_cardinality, len(bits)))
+    search = Search(bits, Strata.of(labels), min_support, min(max_cardinality, len(bits)))
+    found = search.run()[: min(MOST_SEARCHED, MOST_BITS // 2 // len(labels))]
+    return sorted(found, key=lambda itemset: (len(itemset), itemset))
 
 
 def _digest(rows: np.ndarray) -> bytes:

@@ -37,7 +37,8 @@ def parse_antecedent(text: str, columns: Iterable[Column]) -> Conjunction:
     # Names and levels may hold " and " too, so a piece ends only where a condition follows.
     next_start = rf"(?:(?:(?! and )[^<>=])+?<=?\s*)?(?:{names})\s*(?:{test})"
     piece = re.compile(rf"{start}\s*(?P<value>.+?)(?:\s+(?i:and)\s+(?={next_start})|$)")
-    conditions, rest = [], str(text).strip()
+    conditions: list[Condition] = []
+    rest = str(text).strip()
     while rest or not conditions:
         if not (match := piece.match(rest)):
             raise ValueError(

@@ -69,11 +69,11 @@ class RuleList:
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The deciding rule's probabilities, as (row, class)."""
-        return self.probabilities[self.decision_rule(X)]
+        return self.probabilities.take(self.decision_rule(X), axis=0)
 
     def predict_interval(self, X: Any) -> np.ndarray:
         """The deciding rule's 95% intervals, as (row, class, 2)."""
-        return self.intervals[self.decision_rule(X)]
+        return self.intervals.take(self.decision_rule(X), axis=0)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each rule, the default last, indexed as `decision_rule` numbers them."""
