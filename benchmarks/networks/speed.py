@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from pgmpy.estimators import PC, TreeSearch
+from pgmpy.estimators import HillClimbSearch, TreeSearch
 from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 from sklearn.naive_bayes import CategoricalNB
@@ -43,7 +43,7 @@ def pgmpy_seconds(rows: pd.DataFrame, name: str) -> float:
             search = TreeSearch(rows, root_node=rows.columns[0], n_jobs=1)
             graph = search.estimate("tan", class_node=TARGET, show_progress=False)
         else:
-            graph = PC(rows).estimate("stable", "g_sq", "dag", n_jobs=1, show_progress=False)
+            graph = HillClimbSearch(rows).estimate("bic-d", show_progress=False)
         kept = [TARGET, *graph.get_markov_blanket(TARGET)]
         network.add_edges_from(edge for edge in graph.edges if set(edge) <= set(kept))
         network.fit(rows[kept], DiscreteBayesianEstimator(equivalent_sample_size=2))

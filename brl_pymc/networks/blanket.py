@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
-from math import isnan
+from math import isnan, log
 from typing import Any, Literal
 
 from .completion import complete
@@ -13,6 +13,7 @@ from .independence import MIN_ROWS_PER_DEGREE, Statistic, independence
 from .orientation import orient
 from .plan import CLASS, MAX_STEP_CELLS, Parents
 from .pruning import kept_nodes, oversized_step, prune, subgraph
+from .relinking import relink
 from .screening import MAX_SEARCH_INPUTS, screen
 from .search import search_parents
 from .skeleton import (
@@ -47,6 +48,7 @@ def learn_blanket(
 ) -> Blanket:
     """Learn a graph over the class and the inputs, and keep the part around the class."""
     n_inputs = len(variables) - 1
+    arc_cost = log(max(n_inputs, 1))  # prior odds that offset chance finds in a wide table
     searched = screen(sample, sorted({end for arc in forced for end in arc}))
     sample, variables = sample.select(searched).merged(), [variables[node] for node in searched]
     forced = [(searched.index(tail), searched.index(head)) for tail, head in forced]
@@ -57,14 +59,15 @@ def learn_blanket(
         graph = orient(len(searched), verdicts, forced)
         parents, n_dropped = prune(sample, graph, forced, rows_per_cell=1)
     else:
-        graph = search_parents(sample, forced, n_inputs)
+        graph = search_parents(sample, forced, arc_cost)
         parents, n_dropped = prune(sample, graph, forced, rows_per_cell=0)
         parents = complete(variables, sample, parents, forced)
         verdicts = _absent_class_edges(sample, parents, testing.statistic)
     notes = _testing_notes(verdicts, testing) + _size_notes(n_inputs, n_dropped)
     nodes = kept_nodes(parents, forced)
     tests = [_record(verdict, [v.name for v in variables]) for verdict in verdicts.values()]
-    return Blanket([searched[node] for node in nodes], subgraph(parents, nodes), tests, notes)
+    parents = relink(sample.select(nodes), subgraph(parents, nodes), arc_cost)
+    return Blanket([searched[node] for node in nodes], parents, tests, notes)
 
 
 def _check_forced(sample: Sample, forced: list[Pair]) -> None:

@@ -11,6 +11,8 @@ from scipy.special import rel_entr
 from .network import Network
 
 _SIMULATED_STATES = 100_000
+_HELD_STATES = 2**25
+_LOOK_UPS = 251_000  # inputs hidden in turn, times nodes
 _EXACT_ORDERS = 720
 _SAMPLED_STEPS = 6_000  # pairs of orders times inputs
 
@@ -20,18 +22,18 @@ def importance(network: Network) -> pd.DataFrame:
 
     ``alone`` is the mutual information under the network. ``given_others`` is what remains of it
     when all other inputs are known, from simulated rows. ``importance`` is their mean, as a share.
+    Beyond 500 inputs, ``given_others`` is found only for the strongest, and counts as 0 elsewhere.
     """
-    inputs = range(1, len(network.variables))
-    n_rows = max(500, _SIMULATED_STATES // len(network.variables))
-    rows = simulate(network, n_rows, np.random.default_rng(0))
+    n_nodes = len(network.variables)
+    rows = simulate(network, max(500, _SIMULATED_STATES // n_nodes), np.random.default_rng(0))
     informed = network.predict(rows)
-    bits = np.zeros((len(inputs), 2))
-    for node in inputs:
-        without = rows.copy()
-        without[node] = network.sizes[node]
-        bits[node - 1, 1] = _bits(informed, network.predict(without)).mean()
+    bits = np.full((n_nodes - 1, 2), np.nan)
     bits[:, 0] = _information_alone(network, rows)
-    total = bits.sum(axis=1)
+    for index in np.argsort(-bits[:, 0], kind="stable")[: max(_LOOK_UPS // n_nodes, 20)]:
+        without = rows.copy()
+        without[index + 1] = network.sizes[index + 1]
+        bits[index, 1] = _bits(informed, network.predict(without)).mean()
+    total = np.nansum(bits, axis=1)
     table = pd.DataFrame(bits, pd.Index(network.names[1:], name="input"), ["alone", "given_others"])
     table.insert(0, "importance", total / (total.sum() or 1))
     return table.sort_values("importance", ascending=False, kind="stable")
@@ -46,11 +48,13 @@ def contributions(network: Network, states: np.ndarray) -> tuple[np.ndarray, np.
     unknown = np.array(network.sizes, dtype=np.uint16)
     known = np.flatnonzero(states != unknown)
     turns = _turns(len(known))
-    rows = np.empty((len(unknown), len(turns), len(known) + 1), dtype=np.uint16)
-    rows[:] = unknown[:, None, None]
-    for node, turn in zip(known, turns.T, strict=True):
-        rows[node, turn[:, None] < np.arange(len(known) + 1)] = states[node]
-    path = network.predict(rows.reshape(len(unknown), -1)).reshape(*rows.shape[1:], -1)
+    paths = []
+    for orders in _in_blocks(turns, len(unknown) * (len(known) + 1)):
+        rows = np.tile(unknown[:, None, None], (1, len(orders), len(known) + 1))
+        for node, turn in zip(known, orders.T, strict=True):
+            rows[node, turn[:, None] < np.arange(len(known) + 1)] = states[node]
+        paths.append(network.predict(rows.reshape(len(unknown), -1)).reshape(*rows.shape[1:], -1))
+    path = np.concatenate(paths)
     shares = np.zeros((len(unknown), unknown[0]))
     shares[known] = np.take_along_axis(np.diff(path, axis=1), turns[..., None], axis=1).mean(axis=0)
     return path[0, 0], shares[1:]
@@ -69,13 +73,23 @@ def simulate(network: Network, n_rows: int, rng: np.random.Generator) -> np.ndar
 def _information_alone(network: Network, rows: np.ndarray) -> list[float]:
     """Each state's exact effect on the class, weighted by its share of the simulated rows."""
     sizes = np.array(network.sizes, dtype=np.uint16)
-    starts = np.cumsum(sizes, dtype=int) - sizes
-    evidence = np.repeat(sizes[:, None], sizes.sum(), axis=1)
-    for node, (start, size) in enumerate(zip(starts, sizes, strict=True)):
-        evidence[node, start : start + size] = range(size)
-    predicted = network.predict(evidence)  # the class's own state is never read
-    bits = _bits(predicted, predicted[:1])
-    return [bits[start + row].mean() for start, row in zip(starts[1:], rows[1:], strict=True)]
+    each_state = [(node, state) for node, size in enumerate(sizes) for state in range(size)]
+    blocks = []
+    for block in _in_blocks(np.array(each_state), len(sizes)):
+        evidence = np.repeat(sizes[:, None], len(block), axis=1)
+        evidence[block[:, 0], np.arange(len(block))] = block[:, 1]
+        blocks.append(network.predict(evidence))
+    predicted = np.concatenate(blocks)
+    bits = _bits(
+        predicted, predicted[:1]
+    )  # the class's own state is never read, so that is the prior
+    starts = np.cumsum(sizes, dtype=int)
+    return [bits[start + row].mean() for start, row in zip(starts, rows[1:], strict=False)]
+
+
+def _in_blocks(items: np.ndarray, states_each: int) -> list[np.ndarray]:
+    size = max(_HELD_STATES // states_each, 1)
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def _bits(after: np.ndarray, before: np.ndarray) -> np.ndarray:

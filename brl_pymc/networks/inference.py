@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .plan import CLASS, Parents, Plan, Scope, cells, plan_in_order, table_scopes
+from .plan import CLASS, Parents, Plan, Scope, plan_in_order, summed_cells, table_scopes
 
 _CACHED_CELLS = 2**16
 _HELD_CELLS = 2**23
@@ -45,7 +45,7 @@ class Inference:
         self._scopes = table_scopes(parents)
         inner = {parent for of_node in parents for parent in of_node}
         self._order = [step.node for step in plan.steps if step.node in inner]
-        self._row_cells = 1 + sum(cells((s.node, *s.scope), self._sizes) for s in plan.steps)
+        self._row_cells = 1 + summed_cells(parents, plan, self._sizes)
         self._tables = [
             self._arrange(table, (*parents[node], node), is_leaf=node not in inner)
             for node, table in enumerate(log_tables)

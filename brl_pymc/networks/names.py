@@ -2,25 +2,27 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 _WORDS = {"<=": "le_", "<": "lt_", ">=": "ge_", ">": "gt_", ", ": "_to_"}
 
 
-def safe_names(names: Sequence[str]) -> list[str]:
-    """Plain names, distinct in any letter case; one that is plain already stays as it is."""
+def safe_names(names: Sequence[str], fold: Callable[[str], str] = str.lower) -> list[str]:
+    """Plain names that differ even after `fold`; one that is plain already stays as it is."""
     plain = [_plain(name) for name in names]
     taken: set[str] = set()
     for index in sorted(range(len(names)), key=lambda index: plain[index] != names[index]):
         stem, copy = plain[index], 1
-        while plain[index].lower() in taken:
+        while fold(plain[index]) in taken:
             copy += 1
             plain[index] = f"{stem}_{copy}"
-        taken.add(plain[index].lower())
+        taken.add(fold(plain[index]))
     return plain
 
 
 def _plain(name: str) -> str:
+    if re.fullmatch(r"\w+", name, re.ASCII):
+        return name
     name = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     name = re.sub(r"(?<![\w])-(?=\d)", "minus_", name)
     for sign, word in _WORDS.items():

@@ -60,7 +60,7 @@ class Network:
         """The name of each node."""
         return [variable.name for variable in self.variables]
 
-    @property
+    @cached_property
     def sizes(self) -> list[int]:
         """How many states each node has."""
         return [len(variable.states) for variable in self.variables]

@@ -52,6 +52,12 @@ def cells(scope: Sequence[int], sizes: Sequence[int]) -> int:
     return prod(sizes[node] for node in scope)
 
 
+def summed_cells(parents: Parents, plan: Plan, sizes: Sequence[int]) -> int:
+    """The work for one row and class if all is unknown. A leaf sums to one, so it costs none."""
+    inner = {parent for of_node in parents for parent in of_node}
+    return sum(cells((step.node, *step.scope), sizes) for step in plan.steps if step.node in inner)
+
+
 def cheapest_plan(parents: Parents, sizes: Sequence[int]) -> Plan:
     """A plan for all inputs that always takes the smallest step next."""
     scopes = table_scopes(parents)

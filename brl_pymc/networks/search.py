@@ -23,10 +23,10 @@ _ROUNDS = 2
 _FORBIDDEN = -1e3  # per row, far below any real score
 
 
-def search_parents(sample: Sample, forced: Collection[tuple[int, int]], n_inputs: int) -> Parents:
+def search_parents(sample: Sample, forced: Collection[tuple[int, int]], arc_cost: float) -> Parents:
     """A graph of high posterior probability, over at most 63 nodes, with the forced arcs.
 
-    The prior odds of each arc are one to `n_inputs`, which offsets chance finds in a wide table.
+    `arc_cost` is the log of the prior odds against each arc.
     """
     nodes = range(len(sample.sizes))
     families = [
@@ -35,7 +35,7 @@ def search_parents(sample: Sample, forced: Collection[tuple[int, int]], n_inputs
             node,
             sum(1 << parent for parent, child in forced if child == node),
             # Among equivalent graphs, prefer the one whose arcs leave the class.
-            arc_cost=np.log(max(n_inputs, 1)) + 1e-4 * (node == CLASS),
+            arc_cost=arc_cost + 1e-4 * (node == CLASS),
         )
         for node in nodes
     ]

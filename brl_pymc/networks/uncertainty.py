@@ -7,7 +7,7 @@ import numpy as np
 from .counts import distinct_rows
 from .inference import log_sum
 from .network import Network
-from .plan import cells
+from .plan import summed_cells
 
 INTERVAL_DRAWS = 1000
 
@@ -28,7 +28,7 @@ def draw_log_tables(network: Network, draws: int, rng: np.random.Generator) -> l
 
 def table_blocks(network: Network, draws: int, seed: int) -> Iterator[list[np.ndarray]]:
     """The draws of `draw_log_tables`, in blocks that are small enough to predict with."""
-    steps = sum(cells((step.node, *step.scope), network.sizes) for step in network.plan.steps)
+    steps = summed_cells(network.parents, network.plan, network.sizes)
     per_draw = max(sum(counts.size for counts in network.counts), 16 * steps * network.sizes[0])
     block = min(max(_HELD_VALUES // per_draw, 1), 50)
     rng = np.random.default_rng(seed)

@@ -11,7 +11,8 @@ from ..networks.variables import Variable
 def network_bif(network: Network) -> str:
     """The graph and its tables. Names are made plain, and comments give those that changed."""
     names = safe_names(network.names)
-    states = [safe_names(variable.states) for variable in network.variables]
+    # Readers ignore the letter case of a variable, but not of a state.
+    states = [safe_names(variable.states, fold=str) for variable in network.variables]
     lines = ["network classifier {", "}"]
     for name, plain, variable in zip(names, states, network.variables, strict=True):
         lines += _renamed(variable, name, plain)

@@ -13,6 +13,7 @@ from ..networks.network import Network
 from ..networks.plan import CLASS
 from .plots.canvas import (
     BLUE,
+    INK,
     MUTED,
     ORANGE,
     PALE_BLUE,
@@ -55,9 +56,13 @@ def plot_network(network: Network) -> Figure:
         share = shares[network.names[node]]
         _input(axes, left, right, y[node], labels[node], share, share / (shares.max() or 1))
     for tail, head in arcs:
-        if CLASS in (tail, head):
-            start, end = ((class_right if n == CLASS else left, y[n]) for n in (tail, head))
-            _arrow(axes, start, end, (class_right + left) / 2, BLUE)
+        if tail == CLASS:
+            start = class_right, y[CLASS] - 5 * bool(network.parents[CLASS])
+            _arrow(axes, start, (left, y[head]), (class_right + left) / 2, BLUE)
+        elif head == CLASS:
+            _arrow(
+                axes, (left, y[tail]), (class_right, y[CLASS] + 5), (class_right + left) / 2, INK
+            )
         else:
             # Arcs leave a box below where they arrive, so that the two are told apart.
             turn = right + _bulge(y[tail], y[head])

@@ -122,3 +122,17 @@ def test_a_hidden_common_cause_does_not_push_useful_inputs_out():
         for model in (MarkovBlanketClassifier(), NaiveBayesClassifier())
     )
     assert blanket > everything - 0.02
+
+
+@both_structures
+def test_a_gap_is_summed_out_knowing_what_an_outside_node_linked(structure):
+    rng = np.random.default_rng(0)
+    cause = rng.random(6000) < 0.5
+    a, b = cause ^ (rng.random((2, 6000)) < 0.1)
+    y = rng.random(6000) < 0.1 + 0.4 * a + 0.4 * b
+    X = pd.DataFrame({"cause": cause, "a": a, "b": b})
+    model = MarkovBlanketClassifier(structure=structure).fit(X, y)
+    assert model.blanket_ == ["a", "b"]
+    assert model.predict_proba({"a": True, "b": None})[0, 1] == pytest.approx(
+        y[a].mean(), abs=0.005
+    )

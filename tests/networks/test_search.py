@@ -51,5 +51,5 @@ def test_finds_the_best_of_all_graphs(seed):
         sum(best(node, frozenset(order[:place])) for place, node in enumerate(order))
         for order in permutations(range(6))
     )
-    found = search_parents(sample, [], 5)
+    found = search_parents(sample, [], np.log(5))
     assert sum(score(*family) for family in enumerate(found)) == pytest.approx(optimum, abs=1e-2)

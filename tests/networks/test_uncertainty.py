@@ -85,7 +85,7 @@ def test_bad_requests_are_refused():
     model = NaiveBayesClassifier().fit(X, y, sample_weight=np.full(50, 0.37))
     with pytest.raises(ValueError, match="fractional weights"):
         model.to_pymc()
-    with pytest.raises(ValueError, match="did not see.*'maybe'"):
+    with pytest.raises(ValueError, match=r"did not see.*'maybe'"):
         model.sample_posterior(X[:1], ["maybe"])
     with pytest.raises(ValueError, match="fewer draws"):
         model.sample_posterior(draws=10**8)

@@ -33,6 +33,14 @@ def test_awkward_names_are_made_plain(tmp_path):
     X["table"] = X["table"].map({"yes": "a, b) // */", "no": "default"})
     X["timetable"] = np.random.default_rng(0).normal(size=300)
     X["variable"] = X["default"].map({"yes": "table", "no": "property"})
+    X["A_B"] = X["a_b"].map({"yes": "Aa", "no": "AA"})
     model = TANClassifier().fit(X, y)
     assert_read_back(model, pd.concat([X[:4], with_gaps(X[:4], 0.3)]), tmp_path / "model.bif")
-    assert '// a_b_2 is "a b"' in model.to_bif()
+    assert '// a_b_3 is "a b"' in model.to_bif()
+
+
+@pytest.mark.parametrize("word", ["default", "table", "variable", "probability", "type"])
+def test_a_class_may_be_named_like_a_keyword(word, tmp_path):
+    X, y = clinic(100)
+    model = TANClassifier().fit(X[["cough", "fever"]], y.replace("yes", word).rename(word))
+    assert_read_back(model, X[:2], tmp_path / "model.bif")
