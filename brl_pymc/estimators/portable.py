@@ -114,9 +114,21 @@ class Portable:
             return self.idata_ if include_rows else without_rows(self.idata_)
         if include_rows:
             raise ValueError("A network keeps only counts, so it has no rows to include.")
-        n_cells = sum(counts.size for counts in model.counts)
-        draws = min(_NETWORK_DRAWS, 1 + _NETWORK_VALUES // n_cells)
-        return self.sample_posterior(draws=draws, random_state=0)
+        return self._network_draws(model)
+
+    def _network_draws(self: Any, network: Network) -> "xr.DataTree":
+        """All tables as one variable, since netCDF takes quadratic time in their number."""
+        import xarray as xr
+
+        cells = tables.cell_names(network)
+        n_draws = min(_NETWORK_DRAWS, 1 + _NETWORK_VALUES // len(cells))
+        by_table = self.sample_posterior(draws=n_draws, random_state=0)["posterior"].to_dataset()
+        flat = [v.to_numpy().reshape(*v.shape[:2], -1) for v in by_table.data_vars.values()]
+        posterior = xr.Dataset(
+            {"probability": (("chain", "draw", "cell"), np.concatenate(flat, axis=-1))},
+            {"chain": by_table["chain"], "draw": by_table["draw"], "cell": np.array(cells, object)},
+        )
+        return xr.DataTree.from_dict({"posterior": posterior})
 
 
 def load(path: str | os.PathLike[str]) -> Any:

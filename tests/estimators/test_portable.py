@@ -39,6 +39,13 @@ def test_a_loaded_model_is_the_same_model(kind, path):
     assert {"chain", "draw"} <= set(az.from_netcdf(path)["posterior"].dims)
 
 
+def test_a_networks_saved_draws_are_named_by_their_cell(path):
+    X = pd.DataFrame({"k": ["a"] * 90 + ["b"] * 110})
+    NaiveBayesClassifier().fit(X, ["no"] * 100 + ["yes"] * 100).save(path)
+    draws = az.from_netcdf(path)["posterior"]["probability"].sel(cell="k: a, given y: no")
+    assert float(draws.mean()) == pytest.approx(90.5 / 101, abs=0.01)
+
+
 def test_a_loaded_list_keeps_its_posterior(path):
     original, X = fitted("list"), awkward_rows()
     original.save(path)

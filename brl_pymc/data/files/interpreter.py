@@ -10,7 +10,7 @@ import pandas as pd
 from ..cells import ALWAYS_MISSING, MAYBE_MISSING, TRUTH
 from ..table import quoted
 from .dates import has_short_years, looks_like_dates, parse_dates
-from .numbers import bare, looks_like_codes, parse_numbers, without_unit
+from .numbers import bare, looks_like_codes, parse_numbers, plain_numbers, without_unit
 from .source import FileOptions
 from .words import Cells, commonest_spellings, known_spellings
 
@@ -37,6 +37,8 @@ class Interpreter:
 
     def guess_kind(self, cells: Cells) -> str:
         """Number, date or category. Call it on every column before converting any."""
+        if self._plain_numbers(cells) is not None and not looks_like_codes(cells.text):
+            return "number"
         present = ~cells.no_number
         text, counts = cells.text[present], cells.counts[present]
         if text.empty:
@@ -63,17 +65,13 @@ class Interpreter:
 
     def numbers(self, cells: Cells) -> Any:
         """Booleans, integers or floats."""
-        present = self._present(cells)
-        text = cells.text[present]
-        if len(text) and len(text) <= _MANY_VALUES and text.str.lower().isin(TRUTH).all():
-            truth = pd.array(cells.text.str.lower().map(TRUTH), dtype="boolean").take(cells.codes)
-            return truth.to_numpy(bool) if present.all() else truth
-        text, unit = without_unit(text)
-        if unit:
-            self._note(cells, f"in {unit}")
-        values = np.full(len(present), np.nan)
-        values[present] = self._parse_numbers(cells, bare(text), present)
-        self._check_strays(cells, present & np.isnan(values), "number")
+        values = self._plain_numbers(cells)
+        if values is None:
+            present = self._present(cells)
+            if present.any() and cells.text[present].str.lower().isin(TRUTH).all():
+                truth = pd.array(cells.text.str.lower().map(TRUTH), "boolean").take(cells.codes)
+                return truth.to_numpy(bool) if present.all() else truth
+            values = self._written_numbers(cells, present)
         whole = np.all(np.abs(values) < 2**53) and not np.any(values % 1)
         return (values.astype(np.int64) if whole else values).take(cells.codes)
 
@@ -122,6 +120,23 @@ class Interpreter:
     def _note(self, cells: Cells, note: str) -> None:
         if note not in self.notes[cells.name]:
             self.notes[cells.name].append(note)
+
+    def _plain_numbers(self, cells: Cells) -> np.ndarray | None:
+        if (self._options.decimal or self._decimals.get(cells.name)) == ",":
+            return None
+        values = plain_numbers(cells.text)
+        if values is not None and np.any(values[np.isfinite(values)] % 1):
+            self._decimals[cells.name] = "."
+        return values
+
+    def _written_numbers(self, cells: Cells, present: np.ndarray) -> np.ndarray:
+        text, unit = without_unit(cells.text[present])
+        if unit:
+            self._note(cells, f"in {unit}")
+        values = np.full(len(present), np.nan)
+        values[present] = self._parse_numbers(cells, bare(text), present)
+        self._check_strays(cells, present & np.isnan(values), "number")
+        return values
 
     def _parse_numbers(self, cells: Cells, text: pd.Series, present: np.ndarray) -> np.ndarray:
         def settle(differ: np.ndarray) -> str:

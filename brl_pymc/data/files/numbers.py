@@ -2,13 +2,16 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..cells import CODE
 
 _SIMPLE = r"-?[0-9.,]+"
+_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _CURRENCY = "[$€£¥₹]"
 _UNIT = r"(?: ?%| ?°[CF]| [^\d\s€$£¥₹]+)$"
-_UNIT_SAMPLE = 50
+_SAMPLE = 50
 _REWRITES = [
     ("[\u2212\u2013]", "-"),
     (r"^\((.*)\)$", r"-\1"),
@@ -31,7 +34,7 @@ def bare(text: pd.Series) -> pd.Series:
 
 def without_unit(text: pd.Series) -> tuple[pd.Series, str]:
     """Values without the unit that most of them end in, blank if they lack it, and that unit."""
-    start = text[:_UNIT_SAMPLE]
+    start = text[:_SAMPLE]
     units = start.str.extract(rf"\d({_UNIT})")[0].value_counts()
     if len(units) and 2 * units.max() > len(start):
         unit = units.idxmax()
@@ -47,6 +50,21 @@ def parse_numbers(text: pd.Series, decimal: str) -> np.ndarray:
     valid = text.where(text.str.fullmatch(f"[-+]?(?:{digits}|[iI]nf(?:inity)?)"))
     plain = valid.str.replace(group, "").str.replace(decimal, ".")
     return plain.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+
+
+def plain_numbers(text: pd.Series) -> np.ndarray | None:
+    """The usual case, quickly: every cell is blank, or a number as a program writes it."""
+    cells = pa.array(text)
+    present = pc.not_equal(cells, "")
+    try:
+        values = pc.if_else(present, cells, None).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    dotted = cells.filter(pc.match_substring(cells, "."))[:_SAMPLE]
+    may_be_thousands = pc.all(pc.match_substring_regex(dotted, _THOUSANDS)).as_py()
+    if may_be_thousands or pc.any(pc.is_nan(values)).as_py():
+        return None
+    return values.to_numpy(zero_copy_only=False)
 
 
 def looks_like_codes(text: pd.Series) -> bool:

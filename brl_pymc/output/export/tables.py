@@ -1,6 +1,7 @@
 """A model as a Markdown or LaTeX table."""
 
 import re
+from itertools import product
 
 import numpy as np
 
@@ -49,15 +50,21 @@ def _rows(model: RuleList | Network) -> list[list[str]]:
     return [[" ".join(cell.split()) for cell in row] for row in rows]
 
 
-def _network_rows(model: Network) -> list[list[str]]:
-    rows = []
+def cell_names(model: Network) -> list[str]:
+    """A name for each cell of each of a network's tables, in the order of their values."""
+    names = []
     for node, parents in enumerate(model.parents):
         family = [model.variables[member] for member in (*parents, node)]
-        for cell, probability in np.ndenumerate(model.probabilities[node]):
-            *given, event = (f"{v.name}: {v.states[s]}" for v, s in zip(family, cell, strict=True))
-            event += f", given {' and '.join(given)}" if given else ""
-            rows.append([event, f"{model.counts[node][cell]:,.0f}", f"{probability:.1%}"])
-    return rows
+        for *given, event in product(*([f"{v.name}: {s}" for s in v.states] for v in family)):
+            names.append(f"{event}, given {' and '.join(given)}" if given else event)
+    return names
+
+
+def _network_rows(model: Network) -> list[list[str]]:
+    counts = np.concatenate(model.counts, axis=None)
+    shares = np.concatenate(model.probabilities, axis=None)
+    cells = zip(cell_names(model), counts, shares, strict=True)
+    return [[name, f"{count:,.0f}", f"{share:.1%}"] for name, count, share in cells]
 
 
 def _markdown(text: str) -> str:
