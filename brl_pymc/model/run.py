@@ -3,25 +3,28 @@
 import logging
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pymc as pm
 import xarray as xr
 from joblib import Parallel, delayed
 from pymc.initial_point import make_initial_point_fn
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from sklearn.exceptions import ConvergenceWarning
 
-from ..posterior.convergence import ESS_WANTED, Convergence, convergence_report
+from ..posterior.convergence import Convergence, convergence_report
 from ..rules.antecedents import Antecedents
 from .build import build_model
 from .step import RuleListStep, TooFewSlotsError, check_count
-from .tasks import GROUPS, Monitor, Piece, Start, run_chain
+from .tasks import GROUPS, Job, Piece, Start, run_chain
 
-DRAWS = 500
+DRAWS, MOST_DRAWS = 500, 2500
+_TUNING_STEPS = 50
 # In nominal seconds for each chain (see Target.cost), warm-up included.
 BUDGET = 75.0
 
@@ -78,65 +81,75 @@ def _run_rounds(
     step: RuleListStep, seeds: list[int], draws: int | None, n_jobs: int | None, progressbar: bool
 ) -> tuple[xr.DataTree, Convergence]:
     affordable = int(BUDGET / step.target.cost())
-    plan: Round | None = Round(draws or DRAWS, draws or DRAWS, step.proposals_per_draw)
     from_prior = make_initial_point_fn(model=step.model)
     starts = [Start(seed, from_prior(seed)) for seed in seeds]
-    idata = None
-    while plan is not None:
-        step.proposals_per_draw = plan.proposals_per_draw
-        # A tuning step costs PyMC as much as a draw, and nothing is kept of it: so take few.
-        tune = math.gcd(plan.tune, 50) if plan.tune else 0
-        step.warm_up_pace = plan.tune // max(tune, 1)
-        with _monitor(len(seeds) * (tune + plan.draws), progressbar) as monitor:
-            pieces = Parallel(n_jobs, prefer="threads")(
-                delayed(run_chain)(step, start, tune, plan.draws, monitor) for start in starts
+    # Once, so that no task sends the rows back. PyMC wants draws of some kind, if only none.
+    data = pm.to_inference_data(prior={}, model=step.model)
+    groups = {name: data[name].to_dataset() for name in ("constant_data", "observed_data")}
+    plan, label = Round(draws or DRAWS, draws or DRAWS, step.proposals_per_draw), "Sampling"
+    while True:
+        pieces = _run_round(step, starts, plan, n_jobs, label if progressbar else None)
+        for name in GROUPS:
+            groups[name] = _join(
+                None if plan.tune else groups[name], [p.groups[name] for p in pieces]
             )
-        starts = [
-            start._replace(chain=piece.chain) for start, piece in zip(starts, pieces, strict=True)
-        ]
-        idata = _join(None if plan.tune else idata, pieces)
+        idata = xr.DataTree.from_dict(groups)
         report = convergence_report(idata)
         affordable -= plan.proposals
-        done = draws is not None or report.converged or len(seeds) == 1
-        plan = None if done else _next_round(report, affordable)
-    assert idata is not None
-    return idata, report
+        if draws is not None or report.converged or len(seeds) == 1:
+            return idata, report
+        following = _next_round(report, affordable)
+        if following is None:
+            return idata, report
+        plan, label = following, f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
+        goal = max(piece.chain.height for piece in pieces)
+        for number, piece in enumerate(pieces):
+            piece.chain.goal = goal
+            starts[number] = starts[number]._replace(chain=piece.chain)
+
+
+def _run_round(
+    step: RuleListStep, starts: list[Start], plan: Round, n_jobs: int | None, label: str | None
+) -> list[Piece]:
+    # A tuning step costs PyMC as much as a draw, and nothing is kept of it: so take few, long ones.
+    tune = min(plan.tune, _TUNING_STEPS)
+    step.warm_up_pace = plan.tune / max(tune, 1)
+    step.proposals_per_draw = plan.proposals_per_draw
+    with _progress(label, len(starts) * (plan.tune + plan.draws)) as show:
+        job = Job(step, tune, plan.draws, show)
+        try:
+            return Parallel(n_jobs, prefer="threads")(delayed(run_chain)(job, s) for s in starts)
+        finally:
+            job.stopped = True  # after Ctrl-C or an error, other threads are still sampling
 
 
 def _next_round(report: Convergence, affordable: int) -> Round | None:
-    apart = report.proposals_per_draw
-    if report.ess > ESS_WANTED / 4 and not report.missed_a_mode and report.draws < 4 * DRAWS:
-        plan = Round(0, report.draws, apart)
+    """Draw more if that is all that is lacking; otherwise warm up again, for a longer run."""
+    apart, shortfall = report.proposals_per_draw, report.shortfall
+    more = DRAWS * math.ceil((1.2 * shortfall - 1) * report.draws / DRAWS)
+    if not report.missed_a_mode and report.draws + more <= MOST_DRAWS:
+        plan = Round(0, more, apart)
     else:
-        plan = Round(DRAWS, DRAWS, 3 * apart * report.draws // DRAWS)
+        growth = 1.5 if report.missed_a_mode else 2.5
+        plan = Round(DRAWS, DRAWS, math.ceil(growth * apart * math.sqrt(report.draws / DRAWS)))
     return plan if plan.proposals <= affordable else None
 
 
-def _join(earlier: xr.DataTree | None, pieces: list[Piece]) -> xr.DataTree:
-    groups = {name: node.to_dataset() for name, node in pieces[0].idata.children.items()}
-    for name in GROUPS:
-        group = xr.concat([piece.idata[name].to_dataset() for piece in pieces], "chain")
-        group = group.assign_coords(chain=np.arange(len(pieces)))
-        if earlier is not None:
-            group = xr.concat([earlier[name].to_dataset(), group], "draw")
-        groups[name] = group.assign_coords(draw=np.arange(group.sizes["draw"]))
-    return xr.DataTree.from_dict(groups)
+def _join(earlier: xr.Dataset | None, chains: list[xr.Dataset]) -> xr.Dataset:
+    group = xr.concat(chains, "chain").assign_coords(chain=np.arange(len(chains)))
+    if earlier is not None:
+        group = xr.concat([earlier, group], "draw")
+    return group.assign_coords(draw=np.arange(group.sizes["draw"]))
 
 
 @contextmanager
-def _monitor(total: int, progressbar: bool) -> Iterator[Monitor]:
-    monitor = Monitor()
-    columns = TextColumn("Sampling"), BarColumn(), TimeElapsedColumn()
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, disable=not progressbar
-    ) as bar:
-        task = bar.add_task("", total=total)
-        if progressbar:
-            monitor.on_draw = lambda: bar.advance(task)
-        try:
-            yield monitor
-        finally:
-            monitor.stop.set()
+def _progress(label: str | None, total: int) -> Iterator[Callable[[float], None] | None]:
+    if label is None:
+        yield None
+        return
+    columns = TextColumn(label), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        yield partial(bar.advance, bar.add_task(label, total=total))
 
 
 @contextmanager

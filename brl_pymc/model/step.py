@@ -85,7 +85,7 @@ class RuleListStep(BlockedStep):
         # The chain that the next run carries on; without one, each starts from its initial point.
         self.resume: Chain | None = None
         # How many draws' worth of proposals each tuning step makes.
-        self.warm_up_pace = 1
+        self.warm_up_pace = 1.0
         self.setup_chain(self.rng, tune=0, draws=0)
 
     @staticmethod
@@ -95,15 +95,16 @@ class RuleListStep(BlockedStep):
 
     def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
         super().setup_chain(rng, tune, draws)
-        if not all(map(np.array_equal, self._fixed_values(), self._values_read)):
+        pairs = zip(self._fixed_values(), self._values_read, strict=True)
+        if not all(now is then or np.array_equal(now, then) for now, then in pairs):
             self._read_model(None)  # pm.set_data was called since
         self.chain = self.resume
         if self.chain is not None:
             self.chain.attach(self.target)
         self.tune = tune > 0
-        self._warm_up_proposals = tune * self.warm_up_pace * self.proposals_per_draw
+        self._warm_up_proposals = round(tune * self.warm_up_pace * self.proposals_per_draw)
         self._warm_up: Iterator[int] | None = None
-        self._credit = 0
+        self._credit = 0.0
         self._last: np.ndarray | None = None
 
     def stop_tuning(self) -> None:
@@ -168,7 +169,7 @@ class RuleListStep(BlockedStep):
             "proposals": self.proposals_per_draw,
             "temperatures": len(ladder.beta),
             "lowest_swap_rate": ladder.swap_rates().min(initial=1.0),
-            "round_trips": ladder.counters[1],
+            "round_trips": ladder.round_trips,
             **dict(zip(_TALLIES, tally.ravel().tolist(), strict=True)),
         }
         tally[:] = 0

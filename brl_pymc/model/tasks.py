@@ -1,9 +1,11 @@
 """One chain's call of `pm.sample`, as a task that a thread, a process or a cluster can run."""
 
 import copy
-import threading
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import cloudpickle
 import pymc as pm
 import pytensor
 import xarray as xr
@@ -15,21 +17,16 @@ from .step import RuleListStep
 GROUPS = ("posterior", "sample_stats")
 
 
-class Monitor:
-    """Counts the draws of tasks in this process, and stops them when asked."""
-
-    def __init__(self) -> None:
-        self.stop = threading.Event()
-        self.on_draw = lambda: None
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return Monitor, ()  # another process cannot be reached, so it gets a blank one
+class Start(NamedTuple):
+    seed: int
+    point: dict[str, Any]
+    chain: Chain | None = None  # to carry on, in which case the seed and the point are not used
 
 
 class Piece(NamedTuple):
     """Draws of one chain, and the state from which it can go on."""
 
-    idata: xr.DataTree
+    groups: dict[str, xr.Dataset]
     chain: Chain
 
 
@@ -37,41 +34,54 @@ class _Stopped(Exception):
     pass
 
 
-class Start(NamedTuple):
-    seed: int
-    point: dict[str, Any]
-    chain: Chain | None = None
+@dataclass
+class Job:
+    """What the chains of one round share. Only those in this process see `show` and `stopped`."""
 
+    step: RuleListStep
+    tune: int
+    draws: int
+    show: Callable[[float], None] | None = None
+    stopped: bool = False
 
-def run_chain(
-    template: RuleListStep, start: Start, tune: int, draws: int, monitor: Monitor
-) -> Piece:
-    """Sample one chain. The arguments are left as they were, so a lost task can be run again."""
-    step, model = copy.copy(template), template.model
-    step.resume = copy.deepcopy(start.chain)
-    made = 0
-
-    def count(**_: Any) -> None:
-        nonlocal made
-        made += 1
-        if monitor.stop.is_set():
+    def count(self, draws: float) -> None:
+        if self.stopped:
             raise _Stopped
-        monitor.on_draw()
+        if self.show is not None:
+            self.show(draws)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # joblib's own pickler fails on a PyMC model.
+        return _unpack, (cloudpickle.dumps(self.step), self.tune, self.draws)
+
+
+def _unpack(step: bytes, tune: int, draws: int) -> Job:
+    return Job(cloudpickle.loads(step), tune, draws)
+
+
+def run_chain(job: Job, start: Start) -> Piece:
+    """Sample one chain. The arguments are left as they were, so a lost task can be run again."""
+    step, made = copy.copy(job.step), 0
+    step.resume = copy.deepcopy(start.chain)
+
+    def on_draw(**_: Any) -> None:
+        nonlocal made
+        job.count(step.warm_up_pace if made < job.tune else 1)
+        made += 1
 
     try:
         idata = pm.sample(
-            draws,
-            tune=tune,
+            job.draws,
+            tune=job.tune,
             step=step,
-            model=model,
+            model=step.model,
             chains=1,
             cores=1,
             blas_cores=None,
             random_seed=start.seed,
             initvals=start.point,
-            trace=_trace(model, start.point),
-            callback=count,
-            progressbar=False,
+            trace=_trace(step.model, start.point),
+            callback=on_draw,
             quiet=True,
             compute_convergence_checks=False,
         )
@@ -79,10 +89,10 @@ def run_chain(
         if "Not enough samples" not in str(error):
             raise
     # PyMC swallows Ctrl-C, and returns what it has or finds that it has nothing.
-    if made < tune + draws:
+    if made < job.tune + job.draws:
         raise KeyboardInterrupt
     assert step.chain is not None
-    return Piece(idata, step.chain)
+    return Piece({name: idata[name].to_dataset() for name in GROUPS}, step.chain)
 
 
 def _trace(model: pm.Model, point: dict[str, Any]) -> NDArray:

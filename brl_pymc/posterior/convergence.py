@@ -77,6 +77,16 @@ class Convergence:
         return not self.mode_gap <= MODE_GAP_MARGIN + self.sd_log_posterior
 
     @property
+    def shortfall(self) -> float:
+        """About how many times as many draws would pass, if the chains lack nothing else."""
+        factors = [
+            ESS_WANTED / self.ess,
+            (self.rhat - 1) / (RHAT_LIMIT - 1),
+            (self.prediction_gap / PREDICTION_GAP_LIMIT) ** 2,
+        ]
+        return float(np.clip(np.nan_to_num(factors, nan=np.inf).max(), 1, 100))
+
+    @property
     def checks(self) -> list[Check]:
         """Each test is written so that NaN fails it."""
         disagree = "the chains disagree"

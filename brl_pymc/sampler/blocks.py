@@ -52,7 +52,7 @@ def _call(builder: Any, name: str, result: Any, block: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Lowering:
-    """The block at this index of a C-contiguous array, counted from its start whatever its shape."""
+    """The block at this index of a C-contiguous array, read as if it were flat."""
 
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=8)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -11,17 +12,18 @@ from .phrases import find_pairs
 from .problem import log_posterior, make_workspace
 from .proposals import fill_urn
 from .rewrite import LONGEST, NO_PHRASES, make_phrasebook
-from .search import POPULATION, Mode, Search
+from .search import Mode, Search
 from .target import Target
-from .tempering import PROPOSALS_PER_SWEEP, Ladder, even_out, make_ladder, sweep
+from .tempering import PROPOSALS_PER_SWEEP, even_out
 
 SEARCH_SHARE = 0.5
-MOST_PAIRS = 9000
-TRIAL = 50
-GROW = 1
-LEVELS = 3
+# A chain whose best list is this many nats below its goal searches again, up to so many times.
+GOAL_MARGIN, MOST_SEARCHES = 8.0, 4
 # How the rest of the warm-up is split; the ladder and the urn are fitted again after each part.
 TUNING_PARTS = (0.05, 0.15, 0.25, 0.35, 0.2)
+FIRST_LEVELS = 4
+MOST_PAIRS = 12_000
+PROPOSALS_PER_TRIAL = 50
 
 
 class Chain(ABC):
@@ -29,8 +31,11 @@ class Chain(ABC):
 
     def __init__(self, target: Target, start: np.ndarray, rng: np.random.Generator) -> None:
         self.rng = rng
-        self.ladder = make_ladder(np.ones(1), [start], target.capacity, target.pool)
+        self.ladder = target.ladder([1.0], [start])
+        # The best log posterior at the end of any run at temperature 1, however short.
         self.best_seen = -np.inf
+        # A log posterior that some other chain has reached. Its list is never passed on.
+        self.goal = -np.inf
         self.attach(target)
 
     def attach(self, target: Target) -> None:
@@ -40,6 +45,11 @@ class Chain(ABC):
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name not in ("target", "work")}
+
+    @property
+    def height(self) -> float:
+        """The log posterior of the best list that the chain has passed through."""
+        return self.best_seen
 
     def log_posterior(self, rules: np.ndarray, target: Target) -> float:
         return log_posterior(target.problem, self.work, rules, len(rules))
@@ -94,82 +104,69 @@ class PaperChain(Chain):
 
 
 class TemperedChain(Chain):
-    """Slot updates on a ladder of temperatures, seeded by a search for modes."""
+    """Slot updates and rewrites on a ladder of temperatures, started by a search for modes."""
 
     def __init__(self, target: Target, start: np.ndarray, rng: np.random.Generator) -> None:
         super().__init__(target, start, rng)
+        self.search = Search(target.pool, rng)
         self.urn = fill_urn(np.zeros(target.pool))
         self.book, self.pairs = NO_PHRASES, np.empty((0, 2, LONGEST), np.int64)
         self.met: deque[np.ndarray] = deque(maxlen=1000)
-        self.search = Search(rng)
-        self.found = np.zeros(target.pool)
-        self.levels = LEVELS
+        self.levels = FIRST_LEVELS - 1
+
+    @property
+    def height(self) -> float:
+        return max([self.ladder.best()[0], *(mode.log_posterior for mode in self.search.modes)])
 
     def advance(self, proposals: int) -> None:
-        self._sweep(self.ladder, self.target, proposals)
+        self.target.sweep(self.ladder, self.urn, self.book, self.work, proposals)
         self.met.append(self.ladder.list_at(0))
 
     def update(self, rules: np.ndarray, target: Target, proposals: int) -> np.ndarray:
-        alone = self._ladder(np.ones(1), [rules])
-        self._sweep(alone, target, proposals)
+        alone = target.ladder([1.0], [rules])
+        target.sweep(alone, self.urn, self.book, self.work, proposals)
         return alone.list_at(0)
 
     def warm_up(self, proposals: int) -> Iterator[int]:
-        """A second warm-up carries on from the first, with a longer ladder."""
-        beta = self.ladder.beta
-        if len(beta) > 1:
-            self.levels = min(self.levels + GROW, 32)
-        else:
-            beta = 0.85 ** np.arange(self.levels)
+        """Each further warm-up builds on what the chain has found, and adds a temperature."""
         searching = int(SEARCH_SHARE * proposals)
         yield from self._search(searching)
-
-        starts = self.search.starts()
-        self.ladder = self._ladder(beta, [starts[k % len(starts)] for k in range(len(beta))])
+        self.levels += 1
+        starts = list(islice(cycle(self.search.starts()), self.levels))
+        self.ladder = self.target.ladder(0.75 ** np.arange(self.levels), starts)
         for number, share in enumerate(TUNING_PARTS):
             if number % 2 == 0:
-                self._learn_phrases(proposals // TRIAL)
-            least = 2 * PROPOSALS_PER_SWEEP * len(self.ladder.beta)
-            part = max(int(share * (proposals - searching)), least)
-            for piece in _pieces(part, min(20, part // least)):
-                self.advance(piece)
-                self.met.extend(self.ladder.lists()[1:])
-                yield piece
-            self.urn = fill_urn(self.ladder.visits)
-            self.ladder = even_out(self.ladder, self.levels)
+                self._learn_phrases(proposals // PROPOSALS_PER_TRIAL)
+            yield from self._tune(int(share * (proposals - searching)))
+
+    def _search(self, proposals: int) -> Iterator[int]:
+        if self.ladder.sweeps:
+            self.search.modes.append(Mode(*self.ladder.best()))
+        for _ in range(MOST_SEARCHES):
+            for spent, rules in self.search.improve(self.target, self.work, max(proposals, 1)):
+                self.best_seen = max(self.best_seen, self.log_posterior(rules, self.target))
+                self.met.append(rules)
+                self.ladder.place(0, rules)
+                yield spent
+            if self.height > self.goal - GOAL_MARGIN:
+                break
 
     def _learn_phrases(self, trials: int) -> None:
-        lists = [*self.met, *[mode.rules for mode in self.search.modes] * (len(self.met) // 50)]
+        # The modes get about a fifth of the trials, however many other lists there are.
+        modes = [np.array(mode.rules, np.int64) for mode in self.search.modes]
+        lists = [*self.met, *modes * (1 + len(self.met) // 50)]
         found = find_pairs(self.target.problem, self.work, lists, trials, MOST_PAIRS // 3)
         self.pairs = np.concatenate([found, self.pairs])[:MOST_PAIRS]
         self.book = make_phrasebook(self.pairs)
 
-    def _search(self, proposals: int) -> Iterator[int]:
-        each = PROPOSALS_PER_SWEEP * (20 + 7 * self.target.typical_length)
-        for attempt in range(max(proposals // each, 1)):
-            if attempt % POPULATION == 0:
-                self.urn = fill_urn(self.found)
-            self.search.advance(lambda rules, beta: self._settle(rules, beta, each))
-            self.ladder = self._ladder(np.ones(1), [self.search.starts()[0]])
-            yield each
-
-    def _settle(self, rules: np.ndarray, beta: float, proposals: int) -> Mode:
-        stages = [1.0] if beta == 1 else [beta, beta**0.66, beta**0.33, 1.0]
-        for stage in stages:
-            alone = self._ladder(np.array([stage]), [rules[: self.target.capacity]])
-            self._sweep(alone, self.target, proposals // len(stages))
-            rules = alone.list_at(0)
-        self.found += alone.visits > 0.3 * alone.counters[0]
-        self.best_seen = max(self.best_seen, self.log_posterior(rules, self.target))
-        self.met.append(rules)
-        return Mode(alone.peak_height[0], alone.peak[: alone.counters[2]])
-
-    def _ladder(self, beta: np.ndarray, lists: list[np.ndarray]) -> Ladder:
-        return make_ladder(beta, lists, self.target.capacity, self.target.pool)
-
-    def _sweep(self, ladder: Ladder, target: Target, proposals: int) -> None:
-        sweeps = max(round(proposals / (PROPOSALS_PER_SWEEP * len(ladder.beta))), 1)
-        sweep(target.problem, target.neighbours, self.urn, self.book, self.work, ladder, sweeps)
+    def _tune(self, proposals: int) -> Iterator[int]:
+        least = 2 * PROPOSALS_PER_SWEEP * len(self.ladder.beta)  # so that every swap is tried
+        for piece in _pieces(max(proposals, least), int(np.clip(proposals // least, 1, 20))):
+            self.advance(piece)
+            self.met.extend(self.ladder.lists()[1:])
+            yield piece
+        self.urn = fill_urn(self.ladder.visits)
+        self.ladder = even_out(self.ladder, self.levels)
 
 
 CHAINS: dict[str, type[Chain]] = {"auto": TemperedChain, "paper": PaperChain}

@@ -23,7 +23,7 @@ class Rows(NamedTuple):
 
 
 class Distinct(NamedTuple):
-    """One row for each pattern of label and matches, in an order that depends on the patterns only."""
+    """One row for each pattern of label and matches, in an order that the patterns fix."""
 
     index: np.ndarray
     labels: np.ndarray

@@ -1,16 +1,24 @@
 """A search for the posterior's best modes, which gives a chain its starting points.
 
-A hot replica that cools falls into the widest mode, which need not be the best. So warm-up keeps a
-population of unlike lists, breaks and crosses them, and lets each result settle at temperature 1.
-None of this is a Markov chain on the posterior, and none of it is kept as a draw.
+A hot replica that cools falls into the widest mode, which need not be the best. So warm-up makes
+many short runs from the empty list, keeps a population of the best unlike results, and then breaks
+and crosses those. None of this samples the posterior, and none of it is kept as a draw.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from .problem import Workspace
+from .proposals import Urn, fill_urn
+from .rewrite import NO_PHRASES
+from .target import Target
+from .tempering import PROPOSALS_PER_SWEEP
+
 POPULATION = 12
+# Shares of the effort: runs from the empty list, breeding those, breeding with earlier searches'.
+FRESH, APART, TOGETHER = 0.45, 0.35, 0.2
 # Lists that share more of their rules than this compete for one place, to keep the rest unlike.
 _ALIKE = 0.7
 _CLOSE = 4.0  # nats
@@ -18,62 +26,117 @@ _CLOSE = 4.0  # nats
 
 class Mode(NamedTuple):
     log_posterior: float
-    rules: np.ndarray
+    rules: list[int]
+
+
+class Run(NamedTuple):
+    """A short run from `rules`, which cools from `beta` and `bonus` to the posterior."""
+
+    rules: list[int]
+    effort: float = 1.0
+    beta: float = 1.0
+    bonus: float = 0.0
+
+
+type Propose = Callable[[list[Mode], np.random.Generator], Run]
+type Progress = Iterator[tuple[int, np.ndarray]]
 
 
 class Search:
-    """`settle(rules, beta)` cools a list from that temperature, and returns where it ended."""
-
-    def __init__(self, rng: np.random.Generator) -> None:
+    def __init__(self, pool: int, rng: np.random.Generator) -> None:
         self.rng = rng
         self.modes: list[Mode] = []
+        self.uses = np.zeros(pool)  # how many runs have kept each antecedent
 
-    def advance(self, settle: Callable[[np.ndarray, float], Mode]) -> None:
-        if len(self.modes) < POPULATION:
-            self.modes.append(settle(np.empty(0, np.int64), 1.0))
-        else:
-            self._admit(settle(*self._offspring()))
+    def improve(self, target: Target, work: Workspace, proposals: int) -> Progress:
+        """Yield, for each run, the proposals that it took and the list where it ended.
 
-    def starts(self) -> list[np.ndarray]:
+        New lists first compete among themselves, or they would never outlive their polished elders.
+        """
+        elders, self.modes = self.modes, []
+        yield from self._runs(_fresh, target, work, FRESH * proposals)
+        yield from self._runs(_bred, target, work, APART * proposals)
+        for elder in elders:
+            _admit(self.modes, elder)
+        yield from self._runs(_bred, target, work, TOGETHER * proposals)
+
+    def starts(self) -> list[list[int]]:
         """The best list found, then its close rivals.
 
         A worse mode is no start: swaps go by likelihood, so a replica that could not leave it
         would spend more time at temperature 1 than it deserves.
         """
-        modes = sorted(self.modes, key=lambda mode: -mode.log_posterior)
-        return [
-            mode.rules for mode in modes if mode.log_posterior > modes[0].log_posterior - _CLOSE
-        ]
+        ranked = sorted(self.modes, reverse=True)
+        floor = ranked[0].log_posterior - _CLOSE
+        return [mode.rules for mode in ranked if mode.log_posterior > floor]
 
-    def _offspring(self) -> tuple[np.ndarray, float]:
-        rng = self.rng
-        first, second = (self.modes[i].rules for i in rng.choice(POPULATION, 2, replace=False))
-        start, stop = np.sort(rng.integers(len(first) + 1, size=2))
-        share, beta = rng.random(), 1.0
-        match rng.integers(7):
-            case 0:
-                parts = [first[:start]]
-            case 1:
-                parts = [first[:start], first[stop:]]
-            case 2:
-                parts = [first[rng.random(len(first)) > 0.6 * share]]
-            case 3:
-                parts = [first[:start], rng.permutation(first[start:stop]), first[stop:]]
-            case 4:
-                parts = [first[:stop], second]
-            case 5:
-                parts = [first[: int(share * len(first))], second[int(share * len(second)) :]]
-            case _:
-                parts, beta = [first], 0.05**share
-        return np.array(list(dict.fromkeys(np.concatenate(parts).tolist())), np.int64), beta
+    def _runs(self, propose: Propose, target: Target, work: Workspace, left: float) -> Progress:
+        # What earlier runs used would only lead a fresh one to the modes that they found.
+        urn = fill_urn(self.uses * (propose is _bred))
+        unit = PROPOSALS_PER_SWEEP * (20 + 7 * target.typical_length)
+        while left > 0:
+            run = propose(self.modes, self.rng)
+            proposals = int(run.effort * unit)
+            left -= proposals
+            yield proposals, self._settle(run, target, work, urn, proposals)
 
-    def _admit(self, child: Mode) -> None:
-        held = set(child.rules.tolist())
-        likeness = []
-        for mode in self.modes:
-            shared = len(held.intersection(mode.rules.tolist()))
-            likeness.append(shared / max(len(held) + len(mode.rules) - shared, 1))
-        scores = [mode.log_posterior for mode in self.modes]
-        rival = int(np.argmax(likeness) if max(likeness) > _ALIKE else np.argmin(scores))
-        if child.log_posterior > scores[rival]:
-            self.modes[rival] = child
+    def _settle(
+        self, run: Run, target: Target, work: Workspace, urn: Urn, proposals: int
+    ) -> np.ndarray:
+        rules: list[int] | np.ndarray = run.rules[: target.capacity]
+        stages = (0.0,) if run.beta == 1 else (1.0, 0.66, 0.33, 0.0)
+        for heat in stages:
+            alone = target.ladder([run.beta**heat], [rules])
+            alone.bonus[0] = run.bonus * heat
+            target.sweep(alone, urn, NO_PHRASES, work, proposals // len(stages))
+            rules = alone.list_at(0)
+        self.uses += alone.visits > 0.3 * alone.sweeps
+        _admit(self.modes, Mode(*alone.best()))
+        return alone.list_at(0)
+
+
+def _fresh(modes: list[Mode], rng: np.random.Generator) -> Run:
+    """No one schedule suits every posterior, so each run draws its own."""
+    effort, heat, richness, kind = rng.random(4)
+    return Run([], 4**effort) if kind < 0.5 else Run([], 4**effort, 0.1**heat, 3 * richness)
+
+
+def _bred(modes: list[Mode], rng: np.random.Generator) -> Run:
+    """Cut, thin, shuffle, cross or heat lists of the population."""
+    one, other = (modes[index].rules for index in rng.integers(len(modes), size=2))
+    start, stop = sorted(rng.integers(len(one) + 1, size=2))
+    share = rng.random()
+    match rng.integers(7):
+        case 0:
+            rules = one[:start]
+        case 1:
+            rules = one[:start] + one[stop:]
+        case 2:
+            rules = [rule for rule in one if rng.random() > 0.6 * share]
+        case 3:
+            rules = one[:start] + rng.permutation(one[start:stop]).tolist() + one[stop:]
+        case 4:
+            rules = one[:stop] + other
+        case 5:
+            rules = one[: int(share * len(one))] + other[int(share * len(other)) :]
+        case _:
+            return Run(one, beta=0.05**share, bonus=2 * share)
+    return Run(list(dict.fromkeys(rules)))
+
+
+def _admit(modes: list[Mode], new: Mode) -> None:
+    """The new list competes with the one most like it, or else with the worst."""
+    held = set(new.rules)
+    shared = [len(held.intersection(mode.rules)) for mode in modes]
+    likeness = [
+        (both + 1e-9) / (len(held) + len(mode.rules) - both + 1e-9)
+        for both, mode in zip(shared, modes, strict=True)
+    ]
+    if max(likeness, default=0) > _ALIKE:
+        rival = likeness.index(max(likeness))
+    elif len(modes) == POPULATION:
+        rival = modes.index(min(modes))
+    else:
+        modes.append(new)
+        return
+    modes[rival] = max(modes[rival], new)

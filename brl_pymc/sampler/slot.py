@@ -4,8 +4,8 @@
    What remains is the base list b, of m rules.
 2. Given b, the state is what fills the slot. Its weight is its density times the chance that
    step 1 leads from it to b:
-       nothing:                pi(b) * EMPTY_SLOT
-       antecedent a, anywhere: sum over positions p of pi(b with a at p) * (1 - EMPTY_SLOT) / (m + 1)
+       nothing:      pi(b) * EMPTY_SLOT
+       antecedent a: sum over positions p of pi(b with a at p) * (1 - EMPTY_SLOT) / (m + 1)
    Make TRIES Metropolis-Hastings proposals on the filler under these weights.
 3. Draw the filler's position from its conditional distribution.
 

@@ -1,20 +1,23 @@
 """What every chain reads and none changes: the problem, and a first look at how hard it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .likelihood import make_terms
 from .prior import make_prior
-from .problem import Problem, make_workspace
-from .proposals import SAMPLED_ROWS, Neighbours, fill_urn, find_neighbours
-from .rewrite import NO_PHRASES
-from .rows import arrange_rows, merge_rows, sample_rows
-from .tempering import make_ladder, sweep
+from .problem import Problem, Workspace, make_workspace
+from .proposals import SAMPLED_ROWS, Neighbours, Urn, fill_urn, find_neighbours
+from .rewrite import NO_PHRASES, Phrasebook
+from .rows import Rows, arrange_rows, merge_rows, sample_rows
+from .tempering import PROPOSALS_PER_SWEEP, Ladder, Rules, make_ladder, sweep
 
 # Below this many blocks, sorting the rows saves less than it costs.
 _WORTH_SORTING = 6
+_LONGEST_DRAW = 0.03  # nominal seconds
 
 
 class Priors(NamedTuple):
@@ -30,7 +33,7 @@ class Target:
     cardinalities: np.ndarray
     total_weight: int
     capacity: int
-    typical_length: int
+    typical_length: int = 0
 
     @property
     def pool(self) -> int:
@@ -38,13 +41,23 @@ class Target:
 
     def under(self, priors: Priors) -> Self:
         """The same rows and pool with other prior parameters."""
-        prior = make_prior(self.cardinalities, priors.expected_length, priors.expected_cardinality)
-        terms = make_terms(priors.alpha, self.total_weight)
-        return replace(self, problem=Problem(self.problem.rows, terms, prior))
+        problem = _problem(self.problem.rows, self.cardinalities, self.total_weight, priors)
+        return replace(self, problem=problem)
+
+    def ladder(self, beta: ArrayLike, lists: Sequence[Rules]) -> Ladder:
+        return make_ladder(beta, lists, self.capacity, self.pool)
+
+    def sweep(
+        self, ladder: Ladder, urn: Urn, book: Phrasebook, work: Workspace, proposals: int
+    ) -> None:
+        """Make about so many proposals, shared among the ladder's levels."""
+        sweeps = max(round(proposals / (PROPOSALS_PER_SWEEP * len(ladder.beta))), 1)
+        sweep(self.problem, self.neighbours, urn, book, work, ladder, sweeps)
 
     def suggested_proposals(self) -> int:
         """Proposals per draw that suffice for most posteriors with lists of this length."""
-        return 400 + 8 * self.typical_length**2
+        wanted = 400 + 8 * self.typical_length * min(self.typical_length, 32)
+        return min(wanted, 1 + int(_LONGEST_DRAW / self.cost()))
 
     def cost(self) -> float:
         """Nominal seconds for one proposal. It reads no clock, so that a seed fixes the run."""
@@ -64,26 +77,31 @@ def make_target(
     """Prepare `bits` (antecedent, word), with class codes and whole weights, for sampling."""
     distinct, total_weight = merge_rows(bits, labels, weights), int(weights.sum())
     neighbours = find_neighbours(sample_rows(bits, distinct, SAMPLED_ROWS))
-    problem = Problem(
-        arrange_rows(bits, distinct, np.empty(0, np.int64)),
-        make_terms(priors.alpha, total_weight),
-        make_prior(cardinalities, priors.expected_length, priors.expected_cardinality),
-    )
-    typical = _pilot(problem, neighbours, capacity)
-    if len(problem.rows.block_class) >= _WORTH_SORTING:
-        terms, prior = problem.terms, problem.prior
-        del problem  # so that two layouts are never in memory at once
-        problem = Problem(arrange_rows(bits, distinct, typical), terms, prior)
-    return Target(problem, neighbours, cardinalities, total_weight, capacity, len(typical))
+
+    def arranged(typical: np.ndarray) -> Target:
+        rows = arrange_rows(bits, distinct, typical)
+        problem = _problem(rows, cardinalities, total_weight, priors)
+        return Target(problem, neighbours, cardinalities, total_weight, capacity, len(typical))
+
+    target = arranged(np.empty(0, np.int64))
+    typical = _typical_list(target)
+    if len(target.problem.rows.block_class) < _WORTH_SORTING:
+        return replace(target, typical_length=len(typical))
+    del target  # so that two layouts are never in memory at once
+    return arranged(typical)
 
 
-def _pilot(problem: Problem, neighbours: Neighbours, capacity: int) -> np.ndarray:
-    """A plausible list from one short run. It sizes and speeds the chains, but seeds none."""
-    pool = len(problem.prior.group)
-    work = make_workspace(problem, capacity, np.random.default_rng(0))
-    rules, urn = np.empty(0, np.int64), fill_urn(np.zeros(pool))
+def _problem(rows: Rows, cardinalities: np.ndarray, total_weight: int, priors: Priors) -> Problem:
+    prior = make_prior(cardinalities, priors.expected_length, priors.expected_cardinality)
+    return Problem(rows, make_terms(priors.alpha, total_weight), prior)
+
+
+def _typical_list(target: Target) -> np.ndarray:
+    """A plausible list from one short run. It sizes and speeds the chains, but starts none."""
+    work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
+    rules, urn = np.empty(0, np.int64), fill_urn(np.zeros(target.pool))
     for beta in (0.1, 0.3, 1.0):
-        ladder = make_ladder(np.array([beta]), [rules], capacity, pool)
-        sweep(problem, neighbours, urn, NO_PHRASES, work, ladder, 100 + 10 * len(rules))
+        ladder = target.ladder([beta], [rules])
+        target.sweep(ladder, urn, NO_PHRASES, work, 2400 + 240 * min(len(rules), 40))
         rules = ladder.list_at(0)
     return rules

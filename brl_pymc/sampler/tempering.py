@@ -6,9 +6,11 @@ arrangement of those rules to another.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import erfinv
 
 from .compiled import entry, kernel
@@ -19,13 +21,15 @@ from .rewrite import Phrasebook, rewrite
 from .slot import TRIES, update_slot
 from .stream import log_uniform
 
-BONUS_POWER = 0.5
+BONUS = 1.4  # nats a rule, at beta = 0
 _STEP = float(erfinv(0.5))
 _HOTTEST = -math.log(0.03)
 UPDATES_PER_SWEEP = 2
 PROPOSALS_PER_SWEEP = UPDATES_PER_SWEEP * TRIES
 # Where a replica is on its round trip from the coldest level to the hottest and back.
 _NEW, _WARMING, _COOLING = 0, 1, 2
+
+type Rules = np.ndarray | list[int]
 
 
 class Ladder(NamedTuple):
@@ -49,23 +53,34 @@ class Ladder(NamedTuple):
     def lists(self) -> list[np.ndarray]:
         return [self.list_at(level) for level in range(len(self.beta))]
 
-    def place(self, level: int, rules: np.ndarray) -> None:
+    def place(self, level: int, rules: Rules) -> None:
         replica = self.replica[level]
         self.rules[replica, : len(rules)] = rules
         self.length[replica] = len(rules)
 
+    @property
+    def sweeps(self) -> int:
+        return self.counters[0]
+
+    @property
+    def round_trips(self) -> int:
+        return self.counters[1]
+
+    def best(self) -> tuple[float, list[int]]:
+        return self.peak_height[0], self.peak[: self.counters[2]].tolist()
+
     def swap_rates(self) -> np.ndarray:
         """The mean chance of a swap between each level and the next."""
-        sweeps = self.counters[0]
-        attempts = (sweeps + 1 - np.arange(len(self.rejections)) % 2) // 2
+        attempts = (self.sweeps + 1 - np.arange(len(self.rejections)) % 2) // 2
         return 1 - self.rejections / np.maximum(attempts, 1)
 
 
-def make_ladder(beta: np.ndarray, lists: list[np.ndarray], capacity: int, pool: int) -> Ladder:
+def make_ladder(beta: ArrayLike, lists: Sequence[Rules], capacity: int, pool: int) -> Ladder:
+    beta = np.array(beta, np.float64)
     levels = len(beta)
     ladder = Ladder(
-        beta=np.array(beta, np.float64),
-        bonus=-BONUS_POWER * np.log(beta),
+        beta=beta,
+        bonus=BONUS * (1 - beta),
         replica=np.arange(levels),
         rules=np.zeros((levels, capacity), np.int64),
         length=np.zeros(levels, np.int64),
