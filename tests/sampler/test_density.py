@@ -1,0 +1,59 @@
+"""The kernel's log posterior against the slow, obvious one."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from brl_pymc.data.bitsets import pack
+from brl_pymc.sampler.consequents import draw_theta
+from brl_pymc.sampler.problem import log_posterior, make_workspace
+from brl_pymc.sampler.target import Priors, make_target
+from tests.enumeration import small
+from tests.shared import challenges, needs_shared
+
+
+def kernel_density(target, rules):
+    work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
+    return log_posterior(target.problem, work, np.array(rules, np.int64), len(rules))
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    cardinalities=st.lists(st.integers(1, 3), min_size=1, max_size=70),
+    alpha=st.lists(st.floats(0.01, 20), min_size=2, max_size=5),
+    rows=st.sampled_from([5, 63, 64, 65, 513, 4000]),
+    heaviest=st.sampled_from([1, 3, 1000, 10**7]),
+    seed=st.integers(0, 1000),
+)
+def test_any_list_on_any_rows(cardinalities, alpha, rows, heaviest, seed):
+    rng = np.random.default_rng(seed)
+    problem = small(cardinalities, alpha, rows=rows, seed=seed)
+    problem.weights = rng.integers(0, heaviest, rows, endpoint=True).astype(float)
+    rules = rng.permutation(len(cardinalities))[: rng.integers(len(cardinalities) + 1)]
+    expected = problem.log_prior(rules) + problem.log_likelihood(rules)
+    assert kernel_density(problem.target(), rules) == pytest.approx(expected, rel=1e-7)
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["tictactoe", "car"])
+def test_the_best_known_lists(name):
+    problem, best = challenges().load(name), challenges().best_known(name)
+    priors = Priors(5, 1, np.ones(problem.labels.max() + 1))
+    bits, ones = pack(problem.matches.to_numpy().T), np.ones(len(problem.labels))
+    target = make_target(bits, problem.cardinalities, problem.labels, ones, priors, 50)
+    rules = problem.matches.columns.get_indexer(best["rules"])
+    assert kernel_density(target, rules) == pytest.approx(best["log_posterior"], abs=0.01)
+
+
+@pytest.mark.parametrize("scale", [0.001, 1.0])
+def test_theta_has_the_dirichlet_mean_and_a_finite_density(scale):
+    alpha, counts, rng = (
+        scale * np.array([1, 3]),
+        np.array([[4, 0], [0, 0]]),
+        np.random.default_rng(0),
+    )
+    draws = np.array([draw_theta(counts, alpha, np.ones(2), 2, rng) for _ in range(4000)])
+    assert np.all((draws > 0) & (draws < 1))
+    expected = [(4 + scale) / (4 + 4 * scale), 0.5, 0.25]
+    assert draws[..., 0].mean(axis=0) == pytest.approx(expected, abs=0.02)
