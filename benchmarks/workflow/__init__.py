@@ -1,0 +1,1 @@
+"""Benchmarks of what follows a fit: checks, LOO and the report."""
