@@ -23,6 +23,9 @@ from .output.report import write_report as write_report
 from .posterior.convergence import convergence_report as convergence_report
 from .posterior.inclusion import inclusion_probabilities as inclusion_probabilities
 from .posterior.loo import loo as loo
+from .posterior.point_lists import brl_point_list as brl_point_list
+from .posterior.point_lists import most_probable_list as most_probable_list
+from .posterior.printed import fitted_list as fitted_list
 from .posterior.top_lists import top_lists as top_lists
 from .posterior.view import arviz_view as arviz_view
 from .rules.antecedents import Antecedents as Antecedents

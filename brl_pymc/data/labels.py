@@ -66,7 +66,9 @@ def known_labels(
         raise ValueError(f"X has {n_rows:,} rows, but y has {len(target):,}.")
     if not n_rows:
         raise ValueError("X and y have no rows.")
-    codes = pd.Index(classes).get_indexer(target)
+    places, found = pd.factorize(target)
+    known = {label: code for code, label in enumerate(classes.tolist())}  # here True equals 1
+    codes = np.array([*(known.get(label, -1) for label in found.tolist()), -1])[places]
     if (codes < 0).any():
         stranger = target[codes < 0].tolist()[0]
         raise ValueError(f"y has labels that the fit did not see, such as {stranger!r}.")

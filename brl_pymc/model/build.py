@@ -79,6 +79,10 @@ def build_model(
     slots = max(min(slots, len(antecedents)), 1)
 
     model = pm.Model.get_context(error_if_none=False) or pm.Model()
+    if model.name:
+        raise ValueError(
+            "build_model needs a model with no name, which would prefix its variables."
+        )
     with model:
         model.add_coord("antecedent", antecedents.names)
         model.add_coord("outcome", labels.classes)

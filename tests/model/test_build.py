@@ -95,6 +95,11 @@ def test_rebuilding_leaves_an_open_model_alone():
     assert [variable.name for variable in rebuilt.basic_RVs] == ["antecedents", "theta", "y"]
 
 
+def test_a_named_model_is_refused_before_it_is_sampled():
+    with pm.Model(name="part"), pytest.raises(ValueError, match="no name"):
+        build_model(POOL, X, Y)
+
+
 def test_arviz_reads_the_raw_result():
     assert az.summary(small.sampled(), round_to="none").loc["length", "r_hat"] < 1.01
 

@@ -77,7 +77,7 @@ def test_p_values_are_uniform_on_labels_drawn_from_the_model():
         rules, theta = posterior["antecedents"].values[0, draw], posterior["theta"].values[0, draw]
         chance = dict(zip(rules[rules >= 0], theta[:, 1], strict=False)) | {-1: theta[-1, 1]}
         y = rng.random(200) < [chance[rule] for rule in small.deciding(rules[rules >= 0], X)]
-        found.append(predictive_checks(small.sampled(), X, y * 1, random_state=rng).p_values)
+        found.append(predictive_checks(small.sampled(), X, y, random_state=rng).p_values)
     found = pd.DataFrame(found)
     assert kstest(found["Subgroup search"], "uniform").pvalue > 0.01
     assert ((found <= 0.05).mean() <= 0.125).all()

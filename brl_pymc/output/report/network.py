@@ -13,8 +13,8 @@ MOST_CELLS = 150
 MOST_STATES_ACROSS = 6
 
 
-def graph_section(estimator: Any) -> list[Block]:
-    importance = estimator.importance().head(MOST_INPUTS)
+def graph_section(estimator: Any, importance: pd.DataFrame) -> list[Block]:
+    importance = importance.head(MOST_INPUTS)
     table = {
         "Input": importance.index,
         "Importance": importance["importance"].map("{:.1%}".format),
@@ -29,10 +29,10 @@ def graph_section(estimator: Any) -> list[Block]:
     ]
 
 
-def tables_section(estimator: Any) -> list[Block]:
+def tables_section(estimator: Any, importance: pd.DataFrame) -> list[Block]:
     network = estimator.network_
     cells = {name: counts.size for name, counts in zip(network.names, network.counts, strict=True)}
-    ranked = [network.names[0], *estimator.importance().index]
+    ranked = [network.names[0], *importance.index]
     shown = [name for name in ranked if cells[name] <= MOST_CELLS][:MOST_TABLES]
     text = "Probabilities in percent, with 95% credible intervals that take the graph as given."
     if len(shown) < len(ranked):

@@ -105,10 +105,11 @@ def _rule_list(source: Any, checks: PredictiveChecks | None, X: Any, y: Any) -> 
 
 
 def _network(estimator: Any, checks: PredictiveChecks | None) -> dict[str, Any]:
+    importance = estimator.importance()
     sections: Sections = {
-        "The network": network.graph_section(estimator),
+        "The network": network.graph_section(estimator, importance),
         "Predictive checks": checks_section(checks),
-        "Probability tables": network.tables_section(estimator),
+        "Probability tables": network.tables_section(estimator, importance),
         "Settings": _settings(estimator, {}),
     }
     name = _NETWORK_TITLES.get(type(estimator).__name__, "Bayesian network")
