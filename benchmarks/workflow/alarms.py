@@ -29,7 +29,7 @@ def planted(rng: np.random.Generator) -> Rows:
 
 
 def noise(rng: np.random.Generator) -> Rows:
-    return inputs(rng, 30), rng.random(ROWS) < 0.5
+    return inputs(rng, 20), rng.random(ROWS) < 0.5
 
 
 def interaction(rng: np.random.Generator) -> Rows:
@@ -53,9 +53,10 @@ def rule_list(**settings: Any) -> brl.BayesianRuleListClassifier:
 
 CASES: dict[str, tuple[Any, Callable[[np.random.Generator], Rows]]] = {
     "true: planted list": (rule_list(), planted),
-    "true: noise": (rule_list(), noise),
+    "true: noise, all pairs": (rule_list(max_cardinality=2, min_support=0.2), noise),
     "true: naive Bayes": (brl.NaiveBayesClassifier(), independent),
-    "true: TAN on noise": (brl.TANClassifier(), noise),
+    "overfitted: TAN on noise": (brl.TANClassifier(), noise),
+    "default list on noise": (rule_list(), noise),
     "wrong: single conditions": (rule_list(max_cardinality=1), interaction),
     "wrong: alpha = 200": (rule_list(alpha=200), planted),
     "wrong: naive Bayes, interaction": (brl.NaiveBayesClassifier(), interaction),

@@ -10,10 +10,10 @@ import pandas as pd
 from scipy.special import gammaln, softmax
 
 from ..data.bitsets import unpack
+from ..posterior.counts import rule_counts
 from ..posterior.draws import PRIOR_PARAMETERS, Posterior, as_posterior
 from ..posterior.predictions import Ensemble
 from ..posterior.subsample import plain_rows, take_rows
-from ..rules.counting import Strata, transposed
 from ..sampler.prior import log_prior, make_prior
 
 FACTORS = (0.5, 2.0)
@@ -153,14 +153,7 @@ class _Draws:
 
     @cached_property
     def _counts(self) -> np.ndarray:
-        """The training rows of each class that each rule decides, in the shape of theta."""
-        bits, strata = self.posterior.training.bits, Strata.of(self.posterior.labels)
-        counts = np.zeros(self._ensemble.theta.shape)
-        for rules, of_draw in zip(self._lists, counts, strict=True):
-            reached = np.bitwise_or.accumulate(np.vstack([bits[rules], strata.everyone]), axis=0)
-            running = strata.overlaps(strata.everyone, transposed(reached)).T
-            of_draw[: len(running)] = np.diff(running, axis=0, prepend=0)
-        return counts
+        return rule_counts(self.posterior, self._ensemble)
 
     def _log_evidence(self, alpha: np.ndarray) -> np.ndarray:
         by_class = (gammaln(self._counts + alpha) - gammaln(alpha)).sum(axis=2)

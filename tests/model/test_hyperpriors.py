@@ -9,7 +9,8 @@ import pymc as pm
 import pytest
 from scipy.stats import gamma
 
-from brl_pymc import arviz_view, build_model, prior_check, prior_sensitivity
+from brl_pymc import arviz_view, build_model, loo, prior_check, prior_sensitivity
+from brl_pymc.posterior.draws import Posterior
 from tests import small_posterior as small
 
 GRID = np.linspace(0.005, 25, 2500)
@@ -73,6 +74,18 @@ def test_the_lists_match_quadrature(idata, truth):
 def test_the_view_holds_each_parameter_once(idata):
     own = set(arviz_view(idata)["posterior"]) - {"log_posterior", "length", "mean_cardinality"}
     assert own == {"lam", "eta", "a", "included"}
+
+
+def test_loo_agrees_with_arviz_on_the_sampled_theta(idata):
+    posterior = Posterior(idata)
+    lists, theta = posterior.lists.reshape(-1, 4)[::4], posterior.theta.reshape(-1, 5, 2)[::4]
+    slots = [
+        [[*rules].index(r) if r >= 0 else -1 for r in small.deciding(rules[rules >= 0])]
+        for rules in lists
+    ]
+    logs = np.log(theta[np.arange(1000)[:, None], slots, small.Y])
+    expected = az.loo(az.from_dict({"log_likelihood": {"y": logs[None]}}), reff=1)
+    assert (loo(idata).elpd, loo(idata).p) == pytest.approx((expected.elpd, expected.p), abs=0.15)
 
 
 def test_what_needs_a_fixed_prior_does_not_pretend_to_have_one(idata):

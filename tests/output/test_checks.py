@@ -52,6 +52,12 @@ def test_an_interaction_that_the_pool_lacks_is_found_and_named():
     assert checks.search["subgroup"][0] == "c and d"
 
 
+def test_a_mild_interaction_is_found_on_the_training_rows_of_an_additive_model():
+    X, y = rows(lambda X: np.where(X["c"] ^ X["d"], 0.6, 0.4), 1000)
+    checks = predictive_checks(NaiveBayesClassifier().fit(X, y), X, y)
+    assert list(checks.to_frame()["passed"]) == [True, True, False]
+
+
 def test_a_shift_in_an_unused_subgroup_is_found_with_its_real_rate():
     X, y = rows(lambda X: a_list(X) + np.where(X["e"], 0.09, -0.09), 3000, seed=1)
     checks = predictive_checks(fitted(), X, y)

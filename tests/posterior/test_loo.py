@@ -5,24 +5,40 @@ import pytest
 from brl_pymc import Antecedents, loo
 from brl_pymc.model.run import sample_rule_lists
 from brl_pymc.posterior.convergence import without_rows
+from brl_pymc.posterior.loo import _leave_out
 from tests import small_posterior as small
 
 
-def exact_loo():
+def exact_loo(alpha):
     """1 / p(y_i | other rows) is the posterior mean of 1 / p(y_i | list, other rows)."""
     inverse = []
     for rules in small.LISTS:
         counts = dict(zip((*rules, -1), small.counts(rules), strict=True))
         rows = zip(small.deciding(rules), small.Y, strict=True)
-        inverse.append([(counts[rule].sum() + 1) / counts[rule][label] for rule, label in rows])
-    return -np.log(small.exact() @ inverse)
+        inverse.append(
+            [(counts[r].sum() - 1 + 2 * alpha) / (counts[r][y] - 1 + alpha) for r, y in rows]
+        )
+    return -np.log(small.exact(alpha=alpha) @ inverse)
 
 
-def test_loo_matches_exact_leave_one_out():
-    found = loo(small.sampled())
-    np.testing.assert_allclose(found.elpd_i, exact_loo(), atol=0.12)
-    assert found.elpd == pytest.approx(exact_loo().sum(), abs=0.4)
-    assert found.se == pytest.approx(np.sqrt(40 * exact_loo().var()), rel=0.1)
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("alpha", [1.0, 0.15])
+def test_loo_matches_exact_leave_one_out(alpha):
+    prior, exact = small.PRIOR | {"alpha": alpha}, exact_loo(alpha)
+    found = loo(sample_rule_lists(small.POOL, small.X, small.Y, **prior, random_state=0)[0])
+    np.testing.assert_allclose(found.elpd_i, exact, atol=0.12)
+    assert found.elpd == pytest.approx(exact.sum(), abs=0.4)
+    assert found.se == pytest.approx(np.sqrt(40 * exact.var()), rel=0.1)
+
+
+def test_heavy_tailed_weights_are_smoothed_and_flagged_as_arviz_does():
+    chances = np.random.default_rng(0).random((1000, 3)) ** np.array([1.2, 1.5, 0.05])
+    tree = az.from_dict({"log_likelihood": {"y": np.log(chances)[None]}})
+    with pytest.warns(UserWarning, match="Pareto"):
+        expected = az.loo(tree, pointwise=True, reff=1)
+    elpd, pareto_k = _leave_out(chances)
+    np.testing.assert_allclose(elpd, expected.elpd_i, atol=1e-3)
+    np.testing.assert_allclose(pareto_k, [*expected.pareto_k[:2], 0])
 
 
 def test_arviz_compares_a_useful_pool_with_a_useless_one():

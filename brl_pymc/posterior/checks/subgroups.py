@@ -1,5 +1,7 @@
 """Class rates within subgroups, against those of labels drawn from the model."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -46,7 +48,7 @@ class Subgroups:
         sizes = np.zeros(len(groups), np.int64)
         for block in self._blocks(len(groups)):
             counts, sizes[block] = self._count(groups[block])
-            z = z_scores(counts) * (sizes[block, None] >= FEWEST_ROWS)
+            z = self._z_scores(groups[block], counts) * (sizes[block, None] >= FEWEST_ROWS)
             extremes, real[block] = np.maximum(extremes, largest(z)), z[0]
 
         order = np.argsort(-np.abs(real).max(axis=1), kind="stable")
@@ -62,6 +64,29 @@ class Subgroups:
         table.insert(1, "outcome", self._cases.labels.classes[self._checked[place]])
         table = table.assign(z=z.astype(float), p_value=p_values(np.abs(z)[:, None], extremes[1:]))
         return float(p_values(extremes[0], extremes[1:])), table
+
+    def _z_scores(self, groups: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """Of a group's count or, for a pair, of its interaction if that is more extreme.
+
+        A pair's count varies with what the posterior leaves open about each of its conditions,
+        which would hide an interaction. The contrast between its four cells does not.
+        """
+        z, paired = z_scores(counts), groups[:, 0] != groups[:, 1]
+        if paired.any():
+            alone, shares, totals = self._margins
+            a, b = np.searchsorted(self._singles, groups[paired].T)
+            beyond_a = alone[:, a] - shares[a] * totals
+            contrast = z_scores(counts[:, paired] - shares[a] * alone[:, b] - shares[b] * beyond_a)
+            z[:, paired] = np.where(np.abs(contrast) > np.abs(z[:, paired]), contrast, z[:, paired])
+        return z
+
+    @cached_property
+    def _margins(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The single conditions' counts and shares of the rows, and the counts in all rows."""
+        counts, sizes = self._count(self._singles[:, None].repeat(2, 1))
+        totals = count(self._by_word.T).reshape(self._shape)[:, None]
+        shares = sizes[:, None] / len(self._cases.labels)
+        return counts.astype(np.float32), shares.astype(np.float32), totals.astype(np.float32)
 
     def _blocks(self, n_groups: int) -> list[slice]:
         step = max(_COUNTS_AT_ONCE // max(self._by_word.shape), 1)
