@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 
 from brl_pymc import NaiveBayesClassifier, inclusion_probabilities, load
 from brl_pymc.estimators.settings import setting_from_json, setting_to_json
 from brl_pymc.output import model_file
 from tests.awkward import MODELS, awkward_rows, awkward_table, fitted
+from tests.write_saved_models import KINDS, SAVED
 
 
 @pytest.fixture
@@ -44,6 +45,14 @@ def test_a_networks_saved_draws_are_named_by_their_cell(path):
     NaiveBayesClassifier().fit(X, ["no"] * 100 + ["yes"] * 100).save(path)
     draws = az.from_netcdf(path)["posterior"]["probability"].sel(cell="k: a, given y: no")
     assert float(draws.mean()) == pytest.approx(90.5 / 101, abs=0.01)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("version", range(1, model_file.FORMAT_VERSION + 1))
+def test_files_of_every_format_still_predict_the_same(version, kind):
+    folder = SAVED / f"format-{version}"
+    classifier, rows = load(folder / f"{kind}.nc"), pd.read_parquet(folder / "rows.parquet")
+    assert_allclose(classifier.predict_proba(rows), pd.read_csv(folder / f"{kind}.csv"))
 
 
 def test_a_loaded_list_keeps_its_posterior(path):

@@ -111,6 +111,13 @@ def test_latex_has_a_line_for_each_rule():
     assert lines[1].startswith(r"if -0.3 $<$ x $\leq$ 0.1 and flag = 1 & 100 & 90 & 90.0\%")
 
 
+def test_latex_stacks_three_classes():
+    rules = fitted("list").rule_list_
+    cells = [line.split(" & ") for line in to_latex(rules).splitlines() if " & " in line][1:]
+    assert [int(line[3]) for line in cells] == rules.counts.ravel().tolist()
+    assert [line[2] for line in cells] == rules.classes.tolist() * (len(rules) + 1)
+
+
 def test_an_export_that_would_predict_otherwise_is_refused():
     classifier = copy.copy(fitted("list")).set_params(predict_with="posterior")
     with pytest.raises(ValueError, match="predict_with='list'"):

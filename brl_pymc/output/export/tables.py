@@ -19,6 +19,8 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     ">": "$>$",
     "[": "{[}",
     "*": "{*}",
+    "--": "-{}-",
+    "\n": " ",
 }
 _LATEX_SPECIAL = re.compile("|".join(map(re.escape, _LATEX)))
 # An underscore inside a word, and a comparison between spaces, mean nothing in Markdown.
@@ -35,9 +37,22 @@ def to_markdown(model: RuleList | Network) -> str:
 def to_latex(model: RuleList | Network) -> str:
     """A tabular that needs no package."""
     rows = _rows(model)
+    if isinstance(model, RuleList) and len(model.classes) > 2:
+        rows = _stacked(rows, model)
     header, *body = [" & ".join(map(_latex, row)) + r" \\" for row in rows]
-    begin = rf"\begin{{tabular}}{{p{{0.45\linewidth}}{'r' * (len(rows[0]) - 1)}}}"
+    width = 0.75 - 0.1 * len(rows[0])
+    begin = rf"\begin{{tabular}}{{p{{{width:.2f}\linewidth}}{'r' * (len(rows[0]) - 1)}}}"
     return "\n".join([begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+
+
+def _stacked(rows: list[list[str]], model: RuleList) -> list[list[str]]:
+    """A line for each class of each rule, since a page is too narrow to hold them side by side."""
+    stacked = [[*rows[0][:2], model.target, "n", "P (95% interval)"]]
+    for row in rows[1:]:
+        for code, label in enumerate(model.classes):
+            start = ["", ""] if code else row[:2]
+            stacked.append([*start, str(label), *row[2 + 2 * code : 4 + 2 * code]])
+    return stacked
 
 
 def _rows(model: RuleList | Network) -> list[list[str]]:
