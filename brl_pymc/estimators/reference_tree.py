@@ -8,6 +8,7 @@ from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier
 
 from ..data.labels import Labels
+from ..data.limits import MAX_CELLS
 from ..data.table import Table, encode_table, training_data
 
 _LEAVES = (4, 8, 16, 32, 64, 128)
@@ -29,8 +30,9 @@ class ReferenceTree(ClassifierMixin, BaseEstimator):
         table, labels = training_data(X, y, sample_weight)
         self.classes_, self._columns = labels.classes, table.columns
         self._features: list[tuple[str, int | None]] = []
+        most = min(_MAX_LEVELS, MAX_CELLS // (table.n_rows * len(table.columns)))
         for column in table.columns:
-            levels = _commonest(table[column.name]) if column.kind == "category" else [None]
+            levels = _commonest(table[column.name])[:most] if column.kind == "category" else [None]
             self._features += [(column.name, level) for level in levels or [0]]
         matrix = self._matrix(table)
         rows = np.random.default_rng(0).permutation(len(labels))[:_TUNING_ROWS]
@@ -56,7 +58,7 @@ class ReferenceTree(ClassifierMixin, BaseEstimator):
 
 def _commonest(values: np.ndarray) -> list[Any]:
     counts = np.bincount(values[values >= 0].astype(int))
-    return np.argsort(-counts, kind="stable")[:_MAX_LEVELS].tolist()
+    return np.argsort(-counts, kind="stable").tolist()
 
 
 def _grow(
