@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
 import brl_pymc
 
@@ -23,7 +23,7 @@ from .terminal import show, tell, tell_reading
 Target = Annotated[str, option("The column to predict.", "COLUMN")]
 Exclude = Annotated[list[str] | None, option("A column to leave out. Repeatable.", "COLUMN")]
 Weight = Annotated[str | None, option("How many rows each row stands for.", "COLUMN")]
-Seed = Annotated[int, option("The same seed gives the same result.", "N")]
+Seed = Annotated[int, Option(help="The same seed gives the same result.", metavar="N", min=0)]
 Jobs = Annotated[int | None, option("How many cores to use.", "N")]
 Report = Annotated[Path | None, option("Write a report as one HTML page.", "PAGE")]
 Out = Annotated[Path | None, option("Save the model to this file.", "MODEL")]

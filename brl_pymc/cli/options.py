@@ -95,7 +95,11 @@ def payoff_tables(utilities: str | None, costs: str | None) -> dict[str, Any]:
 
     files = {"utilities": utilities, "costs": costs}
     tables = {name: read_table(path) for name, path in files.items() if path}
-    return {name: table.set_index(table.columns[0]) for name, table in tables.items()}
+    booleans = {"TRUE": "True", "FALSE": "False", "true": "True", "false": "False"}
+    return {
+        name: table.set_index(table.columns[0]).rename(columns=lambda c: booleans.get(c, c))
+        for name, table in tables.items()
+    }
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:

@@ -35,7 +35,7 @@ def write_predictions(
         table = encode_table(frame, scorer.columns)
         doubts.add(frame, table)
         for rows in _slices(table.n_rows, _OUTPUT_CELLS // len(scorer.names)):
-            cells = [*(csv_cells(c[rows]) for c in kept.columns), scorer.rows(table.take(rows))]
+            cells = [*(csv_cells(c[rows]) for c in kept), scorer.rows(table.take(rows))]
             sink.writelines([header, csv_bytes(csv_rows(cells))])
             header = b""
     sink.write(header)

@@ -98,7 +98,10 @@ def as_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     """Checked float64 weights, ones by default."""
     if sample_weight is None:
         return np.ones(n_rows)
-    weights = np.asarray(sample_weight).astype(float)
+    try:
+        weights = np.asarray(sample_weight).astype(float)
+    except (TypeError, ValueError):
+        raise ValueError("sample_weight must hold numbers, with none missing.") from None
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")
     if not np.isfinite(weights).all() or (weights < 0).any():

@@ -3,6 +3,7 @@
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 500_000_000  # 4 GB once encoded
+MAX_FILE_BYTES = 4_000_000_000  # of a training file once read: its text, and 8 for each cell
 MAX_CLASSES = 100
 MAX_ANTECEDENTS = 100_000
 MAX_POOL_BITS = 32_000_000_000  # rows x antecedents; 4 GB as bitsets
@@ -13,6 +14,11 @@ def check_table_size(n_rows: int, n_columns: int) -> None:
     _check(n_rows, MAX_ROWS, "rows", "fit on a sample")
     _check(n_columns, MAX_COLUMNS, "columns", "leave some out")
     _check(n_rows * n_columns, MAX_CELLS, "cells", "fit on a sample or leave columns out")
+
+
+def check_file_size(n_bytes: int) -> None:
+    """Refuse a training file that takes more memory than the limit."""
+    _check(n_bytes, MAX_FILE_BYTES, "bytes in memory", "fit on a sample or leave columns out")
 
 
 def check_pool_size(n_antecedents: int, n_rows: int) -> None:

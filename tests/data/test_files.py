@@ -176,8 +176,9 @@ def test_the_user_has_the_last_word(read):
     assert table["size"].cat.codes.tolist() == [0, 2]
 
 
-def test_reading_stops_at_a_limit(read, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_ROWS", 3)
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS", "MAX_FILE_BYTES"])
+def test_reading_stops_at_a_limit(read, monkeypatch, limit):
+    monkeypatch.setattr(limits, limit, 3)
     with pytest.raises(ValueError, match="limit of 3"):
         read(CSV)
 

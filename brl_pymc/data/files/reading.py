@@ -4,7 +4,7 @@ import gzip
 import io
 import os
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import reduce
@@ -16,13 +16,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..columns import Column
-from ..limits import check_table_size
+from ..limits import check_file_size, check_table_size
 from ..table import require_columns
 from .delimited import open_delimited
 from .header import is_unnamed
 from .interpreter import Interpreter
 from .source import FileOptions, Source
-from .typed import open_parquet, open_workbook
+from .typed import as_text, open_parquet, open_workbook
 from .words import Cells, known_spellings
 
 type FilePath = str | os.PathLike[str]
@@ -95,12 +95,16 @@ def read_file(
         table = _gather(source, [name for name in source.names if name not in skip])
         description = source.describe()
     interpreter = Interpreter(options, source.separator)
-    cells = {name: _cells(table, name, options) for name in _text_columns(table, options)}
-    _refuse_other_rows(list(cells.values()), table.num_rows)
+    names, n_rows = table.column_names, table.num_rows
+    cells = {}
+    for name in [field.name for field in table.schema if _needs_interpreting(field, options)]:
+        cells[name] = _cells(table, name, options)
+        table = table.drop_columns(name)  # so that the text is never held twice
+    _refuse_other_rows(list(cells.values()), n_rows)
     converted = _convert(cells, interpreter, options)
-    values = {n: converted[n] if n in cells else table[n].to_pandas() for n in table.column_names}
+    values = {n: converted[n] if n in converted else table[n].to_pandas() for n in names}
     frame = pd.DataFrame(values, copy=False)
-    for name in filter(is_unnamed, table.column_names):
+    for name in filter(is_unnamed, names):
         if frame[name].isna().all() or (name not in needed and _numbers_rows(frame[name])):
             del frame[name]
     return Reading(frame, description, interpreter.notes)
@@ -108,8 +112,8 @@ def read_file(
 
 def stream_file(
     path: FilePath, options: FileOptions, columns: Sequence[Column], keep: Sequence[str] = ()
-) -> Iterator[tuple[pd.DataFrame, pa.Table]]:
-    """Batches of a model's columns, read as their kinds say, and of ``keep``, untouched."""
+) -> Iterator[tuple[pd.DataFrame, list[pa.ChunkedArray]]]:
+    """Batches of a model's columns, read as their kinds say, and of ``keep``, as text."""
     needed = [*(column.name for column in columns), *keep]
     with open_source(path, options, needed) as source:
         tidy = {name: _name_in_file(name, source.names) for name in needed}
@@ -118,7 +122,8 @@ def stream_file(
         for batch in source.batches(list(dict.fromkeys(tidy.values())) or source.names[:1]):
             table = pa.table({name: batch[tidy[name]] for name in tidy})
             values = {c.name: _as_column(table, c, interpreter, options, before) for c in columns}
-            yield pd.DataFrame(values, pd.RangeIndex(len(batch)), copy=False), table.select(keep)
+            frame = pd.DataFrame(values, pd.RangeIndex(len(batch)), copy=False)
+            yield frame, [as_text(table, name) for name in keep]
             before += len(batch)
 
 
@@ -148,11 +153,13 @@ def _name_in_file(name: str, names: list[str]) -> str:
 
 def _gather(source: Source, names: list[str]) -> pa.Table:
     """Every row that is not empty, refusing as soon as a limit is passed."""
-    batches, n_rows = [], 0
+    batches, n_rows, n_bytes = [], 0, 0
     for batch in source.batches(names):
         batches.append(_without_empty_rows(batch))
         n_rows += len(batches[-1])
+        n_bytes += batch.nbytes
         check_table_size(n_rows, len(names))
+        check_file_size(n_bytes)
     if not n_rows:
         raise ValueError("The file has a header but no rows.")
     return pa.concat_tables(batches)
@@ -184,15 +191,16 @@ def _refuse_other_rows(columns: list[Cells], n_rows: int) -> None:
 
 
 def _convert(cells: dict[str, Cells], reader: Interpreter, options: FileOptions) -> dict[str, Any]:
+    """The columns' values. ``cells`` is emptied on the way, to free its memory."""
     kinds = {name: options.types.get(name) or reader.guess_kind(c) for name, c in cells.items()}
     converters = {"number": reader.numbers, "date": reader.dates, "category": reader.categories}
     converted = {}
     for name in sorted(cells, key=lambda name: kinds[name] == "category"):
         kind = kinds[name]
         converted[name] = (
-            converters[kind](cells[name])
+            converters[kind](cells.pop(name))
             if isinstance(kind, str)
-            else reader.ordered(cells[name], kind)
+            else reader.ordered(cells.pop(name), kind)
         )
     return converted
 
@@ -200,7 +208,7 @@ def _convert(cells: dict[str, Cells], reader: Interpreter, options: FileOptions)
 def _as_column(
     table: pa.Table, column: Column, reader: Interpreter, options: FileOptions, before: int
 ) -> Any:
-    if not _is_text(table[column.name].type) and not options.missing:
+    if not _needs_interpreting(table.field(column.name), options):
         return table[column.name].to_pandas()
     cells = _cells(table, column.name, options, before)
     if column.kind == "date":
@@ -211,15 +219,15 @@ def _as_column(
 
 
 def _cells(table: pa.Table, name: str, options: FileOptions, before: int = 0) -> Cells:
-    return Cells.of(name, table[name].cast(pa.large_string()), options.missing, before)
+    return Cells.of(name, as_text(table, name), options.missing, before)
 
 
-def _text_columns(table: pa.Table, options: FileOptions) -> Iterable[str]:
-    """Columns to interpret: text, and typed ones about which the user has a say."""
-    for field in table.schema:
-        numeric = pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
-        if _is_text(field.type) or field.name in options.types or (numeric and options.missing):
-            yield field.name
+def _needs_interpreting(field: pa.Field, options: FileOptions) -> bool:
+    """Text does, and so does a typed column about which the user has a say."""
+    numeric = pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
+    return (
+        _is_text(field.type) or field.name in options.types or (numeric and bool(options.missing))
+    )
 
 
 def _is_text(kind: pa.DataType) -> bool:

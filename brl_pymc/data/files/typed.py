@@ -30,6 +30,14 @@ def open_parquet(stream: IO[bytes]) -> Source:
     return Source(list(stored), batches, lambda: "Parquet")
 
 
+def as_text(table: pa.Table, name: str) -> pa.ChunkedArray:
+    """A column of any type as text."""
+    try:
+        return table[name].cast(pa.large_string())
+    except pa.ArrowException:
+        raise ValueError(f"Column {name!r} holds {table[name].type}, which is not text.") from None
+
+
 def open_workbook(stream: IO[bytes], sheet: str | None, needed: Collection[str]) -> Source:
     """The named sheet, or the only one that holds a table with the needed columns."""
     try:

@@ -28,11 +28,12 @@ class Cells:
     def of(cls, name: str, column: pa.ChunkedArray, missing: Collection[str], before: int) -> Self:
         """The distinct cells of a batch that follows ``before`` rows."""
         encoded = column.fill_null("").dictionary_encode().combine_chunks()
-        text = pc.utf8_trim(encoded.dictionary, _INVISIBLE).to_pandas()
+        raw, trimmed = encoded.dictionary, pc.utf8_trim(encoded.dictionary, _INVISIBLE)
+        text = (raw if trimmed.equals(raw) else trimmed).to_pandas()
         if not text.str.isascii().all():
             text = text.str.normalize("NFC")
         text = text.mask(text.isin(missing), "") if missing else text
-        return cls(name, encoded.indices.to_numpy(), encoded.dictionary.to_pandas(), text, before)
+        return cls(name, encoded.indices.to_numpy(), raw.to_pandas(), text, before)
 
     @property
     def counts(self) -> np.ndarray:

@@ -40,8 +40,8 @@ def to_latex(model: RuleList | Network) -> str:
     if isinstance(model, RuleList) and len(model.classes) > 2:
         rows = _stacked(rows, model)
     header, *body = [" & ".join(map(_latex, row)) + r" \\" for row in rows]
-    width = 0.75 - 0.1 * len(rows[0])
-    begin = rf"\begin{{tabular}}{{p{{{width:.2f}\linewidth}}{'r' * (len(rows[0]) - 1)}}}"
+    width = 0.3 if isinstance(model, RuleList) else 0.6
+    begin = rf"\begin{{tabular}}{{p{{{width}\linewidth}}{'r' * (len(rows[0]) - 1)}}}"
     return "\n".join([begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
 
 
