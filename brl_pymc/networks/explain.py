@@ -3,6 +3,7 @@
 from graphlib import TopologicalSorter
 from itertools import permutations
 from math import factorial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ from .network import Network
 
 _SIMULATED_STATES = 100_000
 _HELD_STATES = 2**25
-_LOOK_UPS = 251_000  # inputs hidden in turn, times nodes
+_LOOK_UPS = 200 * 201  # inputs hidden in turn, times nodes
 _EXACT_ORDERS = 720
 _SAMPLED_STEPS = 6_000  # pairs of orders times inputs
+
+_importances: WeakKeyDictionary[Network, pd.DataFrame] = WeakKeyDictionary()
 
 
 def importance(network: Network) -> pd.DataFrame:
@@ -22,8 +25,14 @@ def importance(network: Network) -> pd.DataFrame:
 
     ``alone`` is the mutual information under the network. ``given_others`` is what remains of it
     when all other inputs are known, from simulated rows. ``importance`` is their mean, as a share.
-    Beyond 500 inputs, ``given_others`` is found only for the strongest, and counts as 0 elsewhere.
+    Beyond 200 inputs, ``given_others`` is found only for the strongest, and counts as 0 elsewhere.
     """
+    if network not in _importances:
+        _importances[network] = _importance(network)
+    return _importances[network].copy()
+
+
+def _importance(network: Network) -> pd.DataFrame:
     n_nodes = len(network.variables)
     rows = simulate(network, max(500, _SIMULATED_STATES // n_nodes), np.random.default_rng(0))
     informed = network.predict(rows)

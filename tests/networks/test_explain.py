@@ -43,3 +43,11 @@ def test_shares_add_up_to_the_prediction_and_a_gap_has_none():
     assert not shares.loc["smoker", "(unknown)"].any()
     with pytest.raises(ValueError, match="one row"):
         model.explain(X)
+
+
+def test_a_wide_network_still_ranks_every_input():
+    X = np.random.default_rng(0).integers(2, size=(300, 400))
+    table = NaiveBayesClassifier().fit(X, X[:, 321]).importance()
+    assert table.index[0] == "x321"
+    assert table.importance.sum() == pytest.approx(1)
+    assert (table.alone.count(), table.given_others.count()) == (400, 100)
