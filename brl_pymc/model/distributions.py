@@ -92,25 +92,33 @@ def _draw_list(
 def _rule_list_logp(
     op: RuleListRV, values: Any, rng: Any, length_rate: Any, cardinality_rate: Any, **_: Any
 ) -> TensorVariable:
-    (rules,) = values
     pool = len(op.cardinalities)
     kinds, group, sizes = np.unique(op.cardinalities, return_inverse=True, return_counts=True)
-    used = (rules >= 0) & (rules < pool)
-    length = used.sum()
-    # One more row, of no group, stands for an unused slot.
-    membership = np.append(group, -1)[:, None] == np.arange(len(kinds))
-    chosen = pt.as_tensor(membership.astype(np.int64))[pt.where(used, rules, pool)]
-    unused = sizes - (pt.cumsum(chosen, axis=0) - chosen)
+    tally: Any = _tally(values[0], group, sizes)
+    length, chosen, still_open = tally[0], tally[1 : len(kinds) + 1], tally[len(kinds) + 1 :]
+    chosen = pt.specify_shape(chosen, len(kinds))
     log_group = truncated_poisson(kinds, cardinality_rate, pt)
-    still_open = pt.where(used, pt.sum(pt.exp(log_group) * (unused > 0), axis=1), 1)
-    density = (
-        truncated_poisson(np.arange(pool + 1), length_rate, pt)[pt.minimum(length, pool)]
-        + pt.sum(chosen * (log_group - pt.log(pt.maximum(unused, 1))))
-        - pt.sum(pt.log(still_open))
+    open_mass = pt.sum(still_open.reshape((length, len(kinds))) * pt.exp(log_group), axis=1)
+    log_orders = pt.gammaln(sizes + 1) - pt.gammaln(sizes - chosen + 1)
+    return (
+        truncated_poisson(np.arange(pool + 1), length_rate, pt)[length]
+        + pt.sum(pt.where(chosen <= sizes, chosen * log_group - log_orders, -np.inf))
+        - pt.sum(pt.log(open_mass))
     )
-    repeats = pt.sum(pt.eq(rules[:, None], rules) & used) - length
-    padded = pt.all(pt.where(pt.arange(rules.shape[0]) < length, used, pt.eq(rules, -1)))
-    return pt.where(padded & pt.eq(repeats, 0), density, -np.inf)
+
+
+@IndexOp
+def _tally(rules: np.ndarray, group: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The length, the rules of each cardinality, and which were left at each step, in one row.
+
+    What is no list uses more antecedents than there are, which has no probability.
+    """
+    used = rules[: np.count_nonzero(rules != -1)]
+    if len({rule for rule in used.tolist() if 0 <= rule < len(group)}) < len(used):
+        return np.append(0, sizes + 1)
+    chosen = group[used, None] == np.arange(len(sizes))
+    still_open = chosen.cumsum(axis=0) - chosen < sizes
+    return np.concatenate([[len(used)], chosen.sum(axis=0), still_open.ravel()])
 
 
 @_support_point.register(RuleListRV)

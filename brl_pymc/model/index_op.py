@@ -1,7 +1,7 @@
 """NumPy functions as steps of a PyTensor graph.
 
-Drawing a list or finding each row's first match takes dozens of tensor operations, and compiling
-those takes far longer than running them ever does.
+Drawing a list, tallying it, or finding each row's first match takes dozens of tensor
+operations, and compiling those takes far longer than running them ever does.
 """
 
 from collections.abc import Callable

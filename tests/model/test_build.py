@@ -52,6 +52,17 @@ def test_the_density_is_the_papers_with_weights_as_repeated_rows():
         assert logp({"antecedents": np.array(impossible), "theta": theta}) == -np.inf
 
 
+def test_the_gradient_that_nuts_follows_is_that_of_the_density():
+    with pm.Model() as model:
+        priors = {name: pm.Gamma(f"random_{name}", 2, 1) for name in PRIOR}
+        build_model(POOL, X, Y, **priors)
+    logp, gradient = model.compile_logp(), model.compile_dlogp(list(priors.values()))
+    point = model.initial_point(0) | {"antecedents": padded([2, 0, 1])}
+    names = [f"random_{name}_log__" for name in PRIOR]
+    slopes = [(logp(point | {name: point[name] + 1e-6}) - logp(point)) / 1e-6 for name in names]
+    np.testing.assert_allclose(gradient(point), slopes, atol=1e-4)
+
+
 def test_prior_draws_follow_the_prior():
     with build_model(POOL, X, Y, **PRIOR | {"alpha": [3.0, 1.0]}):
         drawn = pm.sample_prior_predictive(3000, random_seed=0)
