@@ -12,6 +12,7 @@ from ..rules.capture import log_fit
 
 type Rules = tuple[int, ...]
 
+LEAST_GAIN = 0.2  # nats over all rows
 _TINY = 1e-6
 
 
@@ -79,8 +80,8 @@ class _Draft:
             self.become([other for other in self.rules if other != rule])
             self.become(self.best_insertion()[1])
 
-    def drop_weakest(self) -> None:
-        """Take out the rule that is missed least."""
+    def without_weakest(self) -> Rules:
+        """The list less the rule that is missed least."""
         n_rules, n_classes = len(self.rules), self._mass.shape[1]
         matched = self._by_candidate[[*self.rules, self._default]]
         first = matched.argmax(axis=0)
@@ -91,13 +92,37 @@ class _Draft:
         cells = flows.sum(axis=2)
         fits = log_fit(cells[:, None] + flows[:, :-1]).sum(axis=1) - log_fit(cells[:, :-1])
         weakest = int(np.argmax(fits >= fits.max() - _TINY))
-        self.become(self.rules[:weakest] + self.rules[weakest + 1 :])
+        return self.rules[:weakest] + self.rules[weakest + 1 :]
 
 
-def nearest_lists(
-    matches: np.ndarray, mass: np.ndarray, start: Rules, longest: int, least_gain: float
-) -> list[Rules]:
-    """The best list found of 0, 1, 2, ... rules, for as long as each fits better than the last.
+class _Records:
+    """The best list met so far of each length."""
+
+    def __init__(self, matches: np.ndarray, mass: np.ndarray) -> None:
+        self._draft = _Draft(matches, mass)
+        self.best: dict[int, tuple[float, Rules]] = {0: (self._draft.fit, ())}
+
+    def offer(self, rules: Rules) -> Rules:
+        """Improve a list and note it. Revising is slow, so of long lists only some get it."""
+        draft, length = self._draft, len(rules)
+        draft.become(rules)
+        if length <= 10 or length % (length // 5) == 0:
+            draft.revise()
+        if length not in self.best or draft.fit > self.best[length][0] + _TINY:
+            self.best[length] = draft.fit, draft.rules
+        return draft.rules
+
+    def shorter(self, rules: Rules) -> Rules:
+        self._draft.become(rules)
+        return self._draft.without_weakest()
+
+    def longer(self, rules: Rules) -> tuple[float, Rules]:
+        self._draft.become(rules)
+        return self._draft.best_insertion()
+
+
+def nearest_lists(matches: np.ndarray, mass: np.ndarray, start: Rules, longest: int) -> list[Rules]:
+    """The best list found of 0, 1, 2, ... rules, for as long as each clearly beats the last.
 
     Parameters
     ----------
@@ -106,35 +131,20 @@ def nearest_lists(
         Each row's weight times the probabilities to imitate.
     start : tuple of int
         A good list, from which to search as well.
-    longest, least_gain
-        A list grows no further at this many rules, or when a rule would gain fewer nats.
+    longest : int
     """
-    draft = _Draft(matches, mass)
-    best: dict[int, tuple[float, Rules]] = {}
-
-    def record(revise: bool) -> None:
-        length = len(draft.rules)
-        if revise and (length <= 10 or length % (length // 5) == 0):
-            draft.revise()
-        if length not in best or draft.fit > best[length][0] + _TINY:
-            best[length] = draft.fit, draft.rules
-
-    record(revise=False)
-    for rules in (start, ()):
-        draft.become(rules)
-        record(revise=True)
-        while len(draft.rules) < min(longest if rules == start else 8, matches.shape[1]):
-            gain, longer = draft.best_insertion()
-            if gain < least_gain:
-                break
-            draft.become(longer)
-            record(revise=True)
-    draft.become(best[max(best)][1])
-    while draft.rules:
-        draft.drop_weakest()
-        record(revise=True)
-        if len(draft.rules) > 8:
-            draft.become(best[len(draft.rules)][1])
-    fits = np.array([best[length][0] for length in range(len(best))])
-    worthless = np.flatnonzero(np.diff(fits) < 1e3 * _TINY)
-    return [best[length][1] for length in range(worthless.min(initial=len(fits) - 1) + 1)]
+    records = _Records(matches, mass)
+    rules = start
+    while rules:
+        rules = records.shorter(records.offer(rules))
+    path: list[Rules] = [()]
+    while len(path) <= min(longest, matches.shape[1]):
+        fit, rules = records.best[len(path) - 1]
+        records.offer(records.longer(rules)[1])
+        longer_fit, longer = records.best[len(path)]
+        if longer_fit < fit + LEAST_GAIN and all(
+            f < fit + 5 * LEAST_GAIN for f, _ in records.best.values()
+        ):
+            break
+        path.append(longer)
+    return path

@@ -1,6 +1,6 @@
 """Predictions averaged over the posterior (the paper's BRL-post), and their intervals."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -25,7 +25,8 @@ class Ensemble:
     theta: np.ndarray  # (draw, slot + 1, class); the default rule follows the last rule at once
 
     @classmethod
-    def of(cls, posterior: Posterior) -> Self:
+    def of(cls, posterior: Posterior, also: Sequence[int] = ()) -> Self:
+        """The ensemble of a posterior; `also` are antecedents to keep even if no draw has them."""
         n_chains, n_draws = posterior.lengths.shape
         total = n_chains * n_draws
         flat = np.linspace(0, total, min(total, MOST_DRAWS), endpoint=False).astype(np.intp)
@@ -33,7 +34,7 @@ class Ensemble:
         lengths, theta = posterior.lengths[kept], posterior.theta[kept]
         theta[np.arange(len(flat)), lengths] = theta[:, -1]
         lists = posterior.lists[kept][:, : lengths.max()]
-        used = np.unique(lists[lists >= 0])
+        used = np.union1d(lists[lists >= 0], also).astype(np.intp)
         lists = np.where(lists >= 0, np.searchsorted(used, lists), -1)
         theta = np.ascontiguousarray(theta[:, : lengths.max() + 1])
         return cls(used, posterior.antecedents.take(used), lists, theta)

@@ -17,8 +17,9 @@ from .predictions import Ensemble, as_matches, central_interval, distinct_rows
 from .scores import score_cells
 
 MOST_ROWS = 50_000
-CANDIDATES = 300
-LEAST_GAIN = 0.2
+LEAST_LIKELIHOOD = 0.01  # caps a draw's importance weight
+CANDIDATES = 300  # the antecedents that the chains use most
+BEST_ALONE = 60  # and those that predict best by themselves, which very short lists need
 
 
 class ListPath:
@@ -32,53 +33,57 @@ class ListPath:
 
     def __init__(self, posterior: Posterior) -> None:
         self._posterior = posterior
-        self._ensemble = ensemble = Ensemble.of(posterior)
-        bits, _, weights = posterior.training
-        packed, groups = distinct_rows(bits[ensemble.used], len(weights))
-        rows, self._weights = _at_most(MOST_ROWS, np.bincount(groups, weights))
+        broad = _best_alone(posterior)
+        self._ensemble = ensemble = Ensemble.of(posterior, also=broad)
+        bits, codes, weights = posterior.training
+        packed, groups = distinct_rows(bits[ensemble.used], len(codes))
+        kinds, kind = np.unique(groups * len(posterior.classes) + codes, return_inverse=True)
+        kept, self._weights = _at_most(MOST_ROWS, np.bincount(kind, weights))
+        rows, codes = np.divmod(kinds[kept], len(posterior.classes))
         self._matches = as_matches(packed[rows], len(ensemble.used))
-        self._mass = self._weights[:, None] * ensemble.mean(self._matches)
-        self.lists = self._search()
+        self._mean, self._left_out = self._weights[:, None] * _predictions(
+            ensemble, self._matches, codes
+        )
+        self.lists = self._search(np.searchsorted(ensemble.used, broad).tolist())
 
-    def _search(self) -> list[Rules]:
+    def _search(self, broad: list[int]) -> list[Rules]:
         lists = self._ensemble.lists
         start = max(
             (tuple(r[r >= 0].tolist()) for r in lists[:: len(lists) // 20 + 1]), key=self._fit
         )
         visits = np.bincount(lists[lists >= 0], minlength=len(self._ensemble.used))
         favourites = np.argsort(-visits, kind="stable")[:CANDIDATES]
-        candidates = list(dict.fromkeys([*favourites.tolist(), *start]))
+        candidates = list(dict.fromkeys([*favourites.tolist(), *start, *broad]))
         found = nearest_lists(
             self._matches[:, candidates],
-            self._mass,
+            self._left_out,
             tuple(map(candidates.index, start)),
-            longest=max(20, round(1.3 * len(start))),
-            least_gain=LEAST_GAIN,
+            longest=max(20, round(1.2 * len(start))),
         )
         return [tuple(candidates[rule] for rule in rules) for rules in found]
 
     def _positions(self, rules: Rules) -> np.ndarray:
         return first_match(
-            pack(self._matches[:, list(rules)].T), range(len(rules)), len(self._mass)
+            pack(self._matches[:, list(rules)].T), range(len(rules)), len(self._mean)
         )
 
-    def _cells(self, rules: Rules) -> np.ndarray:
-        """The expected rows of each class that each rule decides, as (rule + 1, class)."""
+    def _cells(self, rules: Rules, mass: np.ndarray) -> np.ndarray:
+        """The sum of `mass` (row, class) over each rule's rows, as (rule + 1, class)."""
         positions = self._positions(rules)
-        return np.column_stack([np.bincount(positions, m, len(rules) + 1) for m in self._mass.T])
+        return np.column_stack([np.bincount(positions, part, len(rules) + 1) for part in mass.T])
 
     def _fit(self, rules: Rules) -> float:
-        return float(log_fit(self._cells(rules).T).sum())
+        return float(log_fit(self._cells(rules, self._left_out).T).sum())
 
     def curve(self, X: Any = None, y: Any = None) -> pd.DataFrame:
         """See `length_curve`."""
-        expected = [self._cells(rules) for rules in self.lists]
-        observed = expected if X is None else self._held_out_counts(X, y)
-        scores = [
-            score_cells(counts, cells / cells.sum(axis=1, keepdims=True))
-            for counts, cells in zip(observed, expected, strict=True)
-        ]
-        return pd.DataFrame(scores).rename_axis("rules")
+        if X is None:
+            counts = [self._cells(rules, self._left_out) for rules in self.lists]
+        else:
+            counts = self._held_out_counts(X, y)
+        sums = [self._cells(rules, self._mean) for rules in self.lists]
+        probabilities = [cells / cells.sum(axis=1, keepdims=True) for cells in sums]
+        return pd.DataFrame(map(score_cells, counts, probabilities)).rename_axis("rules")
 
     def _held_out_counts(self, X: Any, y: Any) -> list[np.ndarray]:
         bits, n_rows = self._ensemble.antecedents.bits_and_length(X)
@@ -86,9 +91,17 @@ class ListPath:
         return [captured_counts(bits, rules, labels) for rules in self.lists]
 
     def sufficient_length(self) -> int:
-        """The fewest rules that are expected to predict about as well as any number."""
-        loss = self.curve()["log_loss"].to_numpy()
-        return int(np.argmax(loss <= loss[-1] * 1.005))
+        """The length past which rules no longer earn their place.
+
+        Each must add more expected AUC than a price, which is higher where few rows make the AUC
+        uncertain and lower where little is left to gain. AUC sees only the order of rows, so the
+        list must also make most of the fall in log loss that any length does.
+        """
+        curve = self.curve()
+        auc, loss = curve["auc"].to_numpy(), curve["log_loss"].to_numpy()
+        price = min(0.0003 + 0.4 / self._weights.sum(), 0.03 * (1 - auc.max()) + 1e-5)
+        enough = loss <= loss.min() + 0.1 * (loss[0] - loss.min())
+        return int(np.where(enough, auc - price * np.arange(len(auc)), -np.inf).argmax())
 
     def rule_list(self, length: int) -> tuple[RuleList, np.ndarray]:
         """The list of at most this length, and the draws (draw, rule + 1, class) behind it."""
@@ -96,7 +109,7 @@ class ListPath:
         positions = self._positions(rules)
         shares = (positions == np.arange(len(rules) + 1)[:, None]) * self._weights
         shares /= shares.sum(axis=1, keepdims=True)
-        draws = np.zeros((len(self._ensemble.lists), len(shares), self._mass.shape[1]))
+        draws = np.zeros((len(self._ensemble.lists), len(shares), self._mean.shape[1]))
         for rows, block in self._ensemble.blocks(self._matches):
             draws += shares[:, rows] @ block
         posterior = self._posterior
@@ -147,6 +160,28 @@ def check_length(name: str, value: Any) -> int:
     if not isinstance(value, Integral) or int(value) < 0:
         raise ValueError(f"{name} must be a whole number from 0 up, not {value!r}.")
     return int(value)
+
+
+def _predictions(ensemble: Ensemble, matches: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The posterior mean probabilities of training rows, and the same had each been left out.
+
+    The posterior has seen a row's label, and a list fitted to that would learn its noise. So each
+    draw is weighted by one over the probability that it gave the label (importance sampling).
+    """
+    both = np.empty((2, len(matches), ensemble.theta.shape[2]))
+    for rows, draws in ensemble.blocks(matches):
+        own = draws[:, np.arange(draws.shape[1]), codes[rows]]
+        weights = 1 / np.maximum(own, LEAST_LIKELIHOOD)
+        both[0, rows] = draws.mean(axis=0)
+        both[1, rows] = np.einsum("dr,drc->rc", weights / weights.sum(axis=0), draws)
+    return both
+
+
+def _best_alone(posterior: Posterior) -> list[int]:
+    from ..rules.counting import Strata  # imports Numba, which predicting must not wait for
+
+    strata = Strata.of(posterior.labels)
+    return strata.best_splits(posterior.training.bits, BEST_ALONE).tolist()
 
 
 def _at_most(most: int, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

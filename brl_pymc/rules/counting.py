@@ -8,6 +8,7 @@ from numba.extending import intrinsic
 
 from ..data.bitsets import count, pack
 from ..data.labels import Labels
+from .capture import log_fit
 
 
 @intrinsic
@@ -65,11 +66,11 @@ class Strata:
 
     def count(self, sets: np.ndarray) -> np.ndarray:
         """The weight of each class in `sets` (..., word), as (..., class)."""
-        by_class = [
-            sum(count(sets & mask) << digit for digit, mask in enumerate(masks))
-            for masks in self._masks.swapaxes(0, 1)
-        ]
-        return np.stack(by_class, axis=-1)
+        counts = np.zeros((*sets.shape[:-1], self._masks.shape[1]), np.int64)
+        for digit, masks in enumerate(self._masks):
+            for code, mask in enumerate(masks):
+                counts[..., code] += count(sets & mask) << digit
+        return counts
 
     def overlaps(self, sets: np.ndarray, by_word: np.ndarray) -> np.ndarray:
         """The weight of each class that two sets share, as (class, ..., set of `by_word`)."""
@@ -78,6 +79,12 @@ class Strata:
         for digit in range(1, len(masks)):
             shared += overlaps(masks[digit] & sets, by_word) << digit
         return shared
+
+    def best_splits(self, sets: np.ndarray, most: int) -> np.ndarray:
+        """The indices of the sets that, each alone, tell the classes apart best."""
+        inside = self.count(sets).T
+        fits = log_fit(inside) + log_fit(self.totals[:, None] - inside)
+        return np.argsort(-fits, kind="stable")[:most]
 
     def least_counts(self, min_support: float) -> np.ndarray:
         """For each class, the smallest count that is `min_support` of it."""

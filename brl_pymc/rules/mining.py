@@ -15,7 +15,6 @@ from ..data.labels import Labels
 from ..data.table import Table, quoted, training_data
 from .antecedents import Antecedents
 from .candidates import column_conditions, is_identifier
-from .capture import log_fit
 from .counting import Strata
 from .itemsets import MINERS
 from .levels import without_rare_levels
@@ -157,8 +156,7 @@ def _conditions(
             "target; exclude columns, or raise min_support, to choose for yourself.",
             stacklevel=3,
         )
-        fits = log_fit(counts[kept].T) + log_fit((strata.totals - counts[kept]).T)
-        kept = np.sort(kept[np.argsort(-fits, kind="stable")[:most]])
+        kept = np.sort(kept[strata.best_splits(bits[kept], most)])
     return [conditions[index] for index in kept], bits[kept]
 
 
