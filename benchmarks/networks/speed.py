@@ -72,9 +72,9 @@ def main() -> None:
     for kind, rows in {"text": text, "categorical": text.astype("category")}.items():
         encoded = fit_and_predict(make_pipeline(OrdinalEncoder(), CategoricalNB()), rows)
         peers = [("scikit-learn naive Bayes", name, encoded) for name in OURS]
-        if kind == "text":
+        if kind == "categorical":
             peers += [("pgmpy", name, pgmpy_seconds(rows, name)) for name in options.pgmpy]
-        elif options.rscript:
+        if kind == "categorical" and options.rscript:
             timed = zip(OURS, bnlearn_seconds(rows, options.rscript), strict=True)
             peers += [("bnlearn", name, seconds) for name, seconds in timed]
         ours = {name: fit_and_predict(model, rows) for name, model in OURS.items()}

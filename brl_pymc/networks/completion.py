@@ -1,7 +1,8 @@
 """Inputs that the best graph left outside the blanket, and that still improve its predictions.
 
 A graph's score rewards predicting every node, so with many classes or a hidden common cause it
-may explain an input by other inputs alone. Outside a true blanket, no input can help.
+may explain an input by other inputs alone. Outside a true blanket that is fully known, no input
+can help.
 """
 
 from collections.abc import Collection

@@ -122,7 +122,10 @@ class Inference:
             cell *= table.shape[axis]
             cell += states[scope[axis]]
         table = np.moveaxis(table, known, range(-len(known), 0))
-        return _Factor(kept, table.reshape(*table.shape[: len(kept) + 1], -1).take(cell, axis=-1))
+        flat = table.reshape(*table.shape[: len(kept) + 1], -1)
+        return _Factor(
+            kept, flat.take(cell, axis=-1, mode="wrap")
+        )  # in range; this mode is quickest
 
 
 def _remove(

@@ -68,7 +68,9 @@ def _best_order(
     results = []
     for heat in [np.zeros(n_nodes), *[temperatures] * _STARTS]:
         order = known.copy()
-        noise = rng.gumbel(size=(len(heat), n_nodes, n_nodes)) * heat[:, None, None]
+        # With Gumbel noise on the scores, the best place is a draw at that temperature.
+        noise = np.log(rng.standard_exponential((len(heat), n_nodes, n_nodes)))
+        noise *= -heat[:, None, None]
         chosen = np.arange(n_nodes), reorder(order, masks, scores, noise)
         results.append((scores[chosen].sum(), order, masks[chosen].tolist()))
     return max(results, key=lambda result: result[0])[1:]

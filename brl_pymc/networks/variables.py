@@ -47,6 +47,8 @@ class Variable:
         """Encoded values as states; a missing or unseen one is ``len(states)``."""
         unknown = len(self.states)
         if self.column.kind == "category":
+            if values.min(initial=0) >= 0:  # false if any is missing or unseen
+                return values.astype(np.uint16)
             states = np.fmin(values, unknown).astype(np.int16).view(np.uint16)
             return np.minimum(states, unknown, out=states)  # unsigned, an unseen -1 is large
         states = np.zeros(len(values), dtype=np.uint16)
