@@ -17,7 +17,7 @@ from .source import BATCH_CELLS, Source
 def open_parquet(stream: IO[bytes]) -> Source:
     """A Parquet file, whose columns keep their types."""
     try:
-        file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False)
+        file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"The Parquet file is damaged: {error}") from None
     stored = dict(zip(tidy_names(file.schema_arrow.names), file.schema_arrow.names, strict=True))
