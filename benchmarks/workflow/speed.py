@@ -18,6 +18,8 @@ import brl_pymc as brl
 
 from .tables import SHAPES, make_table
 
+PRIOR = {"expected_length": 5, "expected_cardinality": 1, "alpha": 1}
+
 
 def seconds(job: Callable[[], Any]) -> float:
     start = time.process_time()
@@ -35,11 +37,16 @@ def megabytes(job: Callable[[], Any]) -> int:
 
 def measure(page: Path, **shape: Any) -> dict[str, float]:
     X, y = make_table(**shape)
-    # A run of fixed length, so that shapes differ in their data and not in their draws.
-    model = brl.BayesianRuleListClassifier(draws=500, proposals_per_draw=500, random_state=0)
+    # A short run with no pilot runs: these costs do not depend on convergence.
+    model = brl.BayesianRuleListClassifier(
+        antecedents=brl.mine_antecedents(X, y),
+        **PRIOR,
+        draws=500,
+        proposals_per_draw=100,
+        random_state=0,
+    ).fit(X, y)
     network = brl.TANClassifier().fit(X, y)
     jobs = {
-        "short fit": lambda: model.fit(X, y),
         "report": lambda: model.report(page),
         "inclusion": lambda: brl.inclusion_probabilities(model, "group"),
         "checks": lambda: brl.predictive_checks(model),
@@ -47,7 +54,7 @@ def measure(page: Path, **shape: Any) -> dict[str, float]:
         "loo": lambda: brl.loo(model),
         "TAN report": lambda: network.report(page, X, y),
     }
-    figures = {name: seconds(job) for name, job in jobs.items()}
+    figures = {"rules": len(model.rule_list_)} | {name: seconds(job) for name, job in jobs.items()}
     return figures | {f"{name} MB": megabytes(jobs[name]) for name in ("report", "loo")}
 
 
