@@ -9,9 +9,18 @@ from ..data.table import Table
 from ..posterior.checks.cases import REPLICATES, Cases
 from ..rules.mining import mine_antecedents
 from .network import Network
+from .plan import cells
 from .uncertainty import probability_draws
 
 _VALUES_AT_ONCE = 1 << 22
+
+
+def lookups(network: Network, states: np.ndarray) -> int:
+    """Roughly how many table cells one of these rows reads for a class; a gap reads many."""
+    gaps = (states == np.array(network.sizes)[:, None]).mean(axis=1)
+    steps = network.plan.steps
+    summed = sum(gaps[step.node] * cells((step.node, *step.scope), network.sizes) for step in steps)
+    return len(network.variables) + int(summed)
 
 
 def network_cases(

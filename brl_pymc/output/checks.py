@@ -10,14 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..data.labels import Labels, known_labels
 from ..data.table import Table, as_grid, column_names, encode_table, learn_table
-from ..networks.cases import network_cases
+from ..networks.cases import lookups, network_cases
 from ..posterior.checks.cases import new_cases, training_cases
 from ..posterior.checks.verdict import PredictiveChecks, run_checks
 from ..posterior.draws import as_posterior
 from ..posterior.subsample import plain_rows
 
 MOST_PROBABILITIES = 100_000  # rows x classes
-MOST_LOOKUPS = 3_000_000  # rows x classes x a network's tables
+MOST_LOOKUPS = 3_000_000  # rows x classes x the table cells that a network reads for a row
 FEWEST_SAMPLED = 500
 
 _GIVE_ROWS = "give X and y to check it on."
@@ -97,7 +97,8 @@ def _check_network(
         raise ValueError(f"A network keeps no training rows; {_GIVE_ROWS}")
     network, grid = source.network_, as_grid(X)
     labels = known_labels(source.target_, source.classes_, len(grid), y, weights)
-    affordable = min(MOST_PROBABILITIES, MOST_LOOKUPS // len(network.variables))
+    probe = source._states(grid.take(plain_rows(labels.weights, FEWEST_SAMPLED, rng), axis=0))
+    affordable = min(MOST_PROBABILITIES, MOST_LOOKUPS // lookups(network, probe))
     most = max_rows or max(affordable // len(labels.classes), FEWEST_SAMPLED)
     rows = plain_rows(labels.weights, most, rng)
     grid = grid.take(rows, axis=0)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from ...posterior.checks.verdict import PredictiveChecks
 from ...posterior.printed import length_curve
@@ -70,7 +70,7 @@ def _calibration_panel(axes: Axes, bins: pd.DataFrame) -> None:
     axes.set(xlim=limits, ylim=limits)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def plot_length_curve(source: Any, X: Any = None, y: Any = None) -> Figure:

@@ -15,6 +15,7 @@ from ..plots.fit import plot_length_curve
 from ..plots.rules import MOST_CLASSES_SIDE_BY_SIDE, plot_rule_list, printed_list
 from .blocks import Block, Grid, Paragraph, Picture, Verdict
 
+LEAST_MASS = 0.01
 _NO_ROWS = "The model was saved without its training rows, so {} cannot be shown."
 
 
@@ -80,14 +81,6 @@ def inclusion_section(posterior: Posterior) -> list[Block]:
     by, grouped = "antecedent", ""
     if posterior.has_rows:
         by, grouped = "group", " Those that match nearly the same rows count as one."
-    lists = top_lists(posterior, 3, ignore_order=not posterior.has_rows)
-    table = {
-        "Rules": ["\n".join(rules) or "(the default rule alone)" for rules in lists["rules"]],
-        "Probability": lists["probability"].map("{:.1%}".format),
-        "In any order": lists["any_order"].map("{:.1%}".format),
-    }
-    if not posterior.has_rows:
-        del table["Probability"]
     return [
         Paragraph(
             "Many lists can fit the data about equally well. These figures show what they have in "
@@ -95,8 +88,26 @@ def inclusion_section(posterior: Posterior) -> list[Block]:
         ),
         Picture.of(plot_inclusion(posterior, by, 12), f"The most probable antecedents.{grouped}"),
         Picture.of(plot_inclusion(posterior, "column", 10), "The columns that lists read."),
-        Grid.of(pd.DataFrame(table), "The lists drawn most often."),
+        _top_lists(posterior),
     ]
+
+
+def _top_lists(posterior: Posterior) -> Block:
+    lists = top_lists(posterior, 3, ignore_order=not posterior.has_rows)
+    lists = lists[lists["probability"] >= LEAST_MASS]
+    if lists.empty:
+        return Paragraph(f"No single list holds {LEAST_MASS:.0%} of the posterior.")
+    table = {
+        "Rules": [
+            "\n".join(f"{n}. {rule}" for n, rule in enumerate(rules, 1)) or "The default rule alone"
+            for rules in lists["rules"]
+        ],
+        "Probability": lists["probability"].map("{:.1%}".format),
+        "In any order": lists["any_order"].map("{:.1%}".format),
+    }
+    if not posterior.has_rows:
+        del table["Probability"]
+    return Grid.of(pd.DataFrame(table), "The lists drawn most often.")
 
 
 def prior_section(posterior: Posterior) -> list[Block]:

@@ -14,6 +14,7 @@ from .surprise import checked_classes, largest, p_values, rate_table, z_scores
 FEWEST_ROWS = 10
 MOST_PAIRS = 20_000
 WORST_SHOWN = 20
+_TIE_BREAK = 0.001
 _COUNTS_AT_ONCE = 1 << 19
 
 
@@ -77,7 +78,9 @@ class Subgroups:
             a, b = np.searchsorted(self._singles, groups[paired].T)
             beyond_a = alone[:, a] - shares[a] * totals
             contrast = z_scores(counts[:, paired] - shares[a] * alone[:, b] - shares[b] * beyond_a)
-            z[:, paired] = np.where(np.abs(contrast) > np.abs(z[:, paired]), contrast, z[:, paired])
+            own = z[:, paired]
+            contrast += _TIE_BREAK * own  # the four cells share a contrast; name the worst of them
+            z[:, paired] = np.where(np.abs(contrast) > np.abs(own), contrast, own)
         return z
 
     @cached_property

@@ -58,7 +58,7 @@ class PredictiveChecks:
         if self.passed:
             return f"No misfit found on {rows}."
         failed = self.p_values.index[self.p_values <= LEVEL]
-        return f"MISFIT on {rows}: {', '.join(failed).lower()}."
+        return f"MISFIT on {rows}. Failed checks: {', '.join(failed).lower()}."
 
     def to_frame(self) -> pd.DataFrame:
         """Each check's p-value, whether it passed, and the largest discrepancy that it met."""
