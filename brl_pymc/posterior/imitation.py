@@ -19,11 +19,11 @@ _TINY = 1e-6
 class _Draft:
     """A list under revision, and how much of each of its cells each candidate matches."""
 
-    def __init__(self, matches: np.ndarray, mass: np.ndarray) -> None:
+    def __init__(self, matches: np.ndarray, mass: np.ndarray, costs: np.ndarray) -> None:
         # A last column that matches every row stands for the default rule.
         self._matches = np.column_stack([matches, np.ones(len(matches), bool)])
         self._by_candidate = self._matches.T.copy()
-        self._mass = mass
+        self._mass, self._costs = mass, costs
         self._default = matches.shape[1]
         self._owner = np.full(len(mass), self._default)
         self._shared = {self._default: self._mass_in(np.arange(len(mass)))}
@@ -58,8 +58,9 @@ class _Draft:
 
     @property
     def fit(self) -> float:
-        """Minus the cross-entropy, in nats over all rows."""
-        return float(log_fit(np.array([cell[:, -1] for cell in self._shared.values()]).T).sum())
+        """Minus the cross-entropy, in nats over all rows, less the rules' costs."""
+        cells = np.array([cell[:, -1] for cell in self._shared.values()])
+        return float(log_fit(cells.T).sum() - self._costs[list(self.rules)].sum())
 
     def best_insertion(self) -> tuple[float, Rules]:
         """The most that one more rule can gain, and the list with it."""
@@ -67,6 +68,7 @@ class _Draft:
         shared, whole = cells[..., :-1], cells[..., -1:]
         losses = log_fit(whole - shared) - log_fit(whole)
         gains = log_fit(shared[:, ::-1].cumsum(axis=1)) + losses[::-1].cumsum(axis=0)
+        gains -= self._costs
         gains[:, list(self.rules)] = -np.inf
         # Of equal gains, that of the first candidate, as late in the list as it can stand.
         candidate, from_end = divmod(int(np.argmax(gains.max() - _TINY <= gains.T)), len(gains))
@@ -98,8 +100,8 @@ class _Draft:
 class _Records:
     """The best list met so far of each length."""
 
-    def __init__(self, matches: np.ndarray, mass: np.ndarray) -> None:
-        self._draft = _Draft(matches, mass)
+    def __init__(self, matches: np.ndarray, mass: np.ndarray, costs: np.ndarray) -> None:
+        self._draft = _Draft(matches, mass, costs)
         self.best: dict[int, tuple[float, Rules]] = {0: (self._draft.fit, ())}
 
     def offer(self, rules: Rules) -> Rules:
@@ -121,7 +123,9 @@ class _Records:
         return self._draft.best_insertion()
 
 
-def nearest_lists(matches: np.ndarray, mass: np.ndarray, start: Rules, longest: int) -> list[Rules]:
+def nearest_lists(
+    matches: np.ndarray, mass: np.ndarray, costs: np.ndarray, start: Rules, longest: int
+) -> list[Rules]:
     """The best list found of 0, 1, 2, ... rules, for as long as each clearly beats the last.
 
     Parameters
@@ -129,11 +133,13 @@ def nearest_lists(matches: np.ndarray, mass: np.ndarray, start: Rules, longest: 
     matches : booleans (row, candidate)
     mass : (row, class)
         Each row's weight times the probabilities to imitate.
+    costs : (candidate,)
+        Nats charged for using each.
     start : tuple of int
         A good list, from which to search as well.
     longest : int
     """
-    records = _Records(matches, mass)
+    records = _Records(matches, mass, costs)
     rules = start
     while rules:
         rules = records.shorter(records.offer(rules))

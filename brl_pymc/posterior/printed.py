@@ -18,6 +18,8 @@ from .scores import score_cells
 
 MOST_ROWS = 50_000
 LEAST_LIKELIHOOD = 0.01  # caps a draw's importance weight
+CONDITION_COST = 0.3  # nats, for each condition of a rule but the first
+LEAST_NATS = 2.0  # that a list must gain for each of its rules, on average
 CANDIDATES = 300  # the antecedents that the chains use most
 BEST_ALONE = 60  # and those that predict best by themselves, which very short lists need
 
@@ -57,6 +59,7 @@ class ListPath:
         found = nearest_lists(
             self._matches[:, candidates],
             self._left_out,
+            CONDITION_COST * (self._ensemble.antecedents.cardinalities[candidates] - 1),
             tuple(map(candidates.index, start)),
             longest=max(20, round(1.2 * len(start))),
         )
@@ -95,13 +98,16 @@ class ListPath:
 
         Each must add more expected AUC than a price, which is higher where few rows make the AUC
         uncertain and lower where little is left to gain. AUC sees only the order of rows, so the
-        list must also make most of the fall in log loss that any length does.
+        list must also make most of the fall in log loss that any length does. On noise no
+        length makes a fall worth its rules, and the list is empty.
         """
         curve = self.curve()
         auc, loss = curve["auc"].to_numpy(), curve["log_loss"].to_numpy()
         price = min(0.0003 + 0.4 / self._weights.sum(), 0.03 * (1 - auc.max()) + 1e-5)
-        enough = loss <= loss.min() + 0.1 * (loss[0] - loss.min())
-        return int(np.where(enough, auc - price * np.arange(len(auc)), -np.inf).argmax())
+        lengths, fall = np.arange(len(auc)), (loss[0] - loss) * self._weights.sum()
+        informative = fall >= LEAST_NATS * lengths
+        enough = informative & (fall >= 0.9 * fall[informative].max())
+        return int(np.where(enough, auc - price * lengths, -np.inf).argmax())
 
     def rule_list(self, length: int) -> tuple[RuleList, np.ndarray]:
         """The list of at most this length, and the draws (draw, rule + 1, class) behind it."""

@@ -188,7 +188,8 @@ def _paying(
     bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int
 ) -> list[Itemset]:
     search = Search(bits, Strata.of(labels), min_support, min(max_cardinality, len(bits)))
-    found = search.run()[: min(MOST_SEARCHED, MOST_BITS // 2 // len(labels))]
+    found = search.run()[:MOST_SEARCHED]
+    found = [*found, *search.crowd(found)][: MOST_BITS // 2 // len(labels)]
     return sorted(found, key=lambda itemset: (len(itemset), itemset))
 
 

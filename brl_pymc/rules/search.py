@@ -5,7 +5,9 @@ conjunction is kept if, somewhere in one of them, it raises the likelihood by ab
 prior would charge for it in a pool that held every conjunction.
 """
 
-from itertools import combinations
+from collections import Counter
+from collections.abc import Iterator
+from itertools import batched, combinations, compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +23,10 @@ LONGEST = 60
 BEAM = 8
 FIRST_BEAM = 200  # at the very first step, so that pairs show whose parts alone do not
 KEPT_PER_STEP = 40
-SLACK = 4.0  # nats by which a conjunction may miss its charge and yet be kept
+SLACK = 3.0  # nats by which a conjunction may miss its charge and yet be kept
+MARGIN = 1.0  # nats by which the first must exceed it
+ADDED = 2.0  # nats that a conjunction must gain over its parts
+CROWD = 1_000
 LONG_RULE_CHARGE = 8.0  # nats for each condition past the third, which is hard to read
 WORK = 4e7  # counts scored, after which no new list is begun
 NOISE = 0.3
@@ -48,6 +53,7 @@ class Search:
         # The pool is a function of the data alone, whatever seed the sampler is given.
         self._rng = np.random.default_rng(0)
         self._work = 0.0
+        self._has_signal = False
         self._ranks: dict[Itemset, int] = {}
 
     def run(self) -> list[Itemset]:
@@ -61,6 +67,27 @@ class Search:
             self._revise(rules)
             self._grow(rules, 0.0)
         return sorted(self._ranks, key=self._ranks.__getitem__)
+
+    def crowd(self, found: list[Itemset]) -> list[Itemset]:
+        """Frequent pairs and triples drawn blindly, to bring each kind that was found up to CROWD.
+
+        The prior charges a rule the log of the number of its cardinality in the pool. Among a few
+        picked for their fit that would be next to nothing, and chance patterns would look real.
+        """
+        sizes = Counter(map(len, found))
+        drawn: list[Itemset] = []
+        for size in sizes.keys() & {2, 3}:
+            tries = np.sort(self._rng.integers(len(self._bits), size=(2 * CROWD, size)), axis=1)
+            distinct = dict.fromkeys(map(tuple, tries[np.diff(tries).all(axis=1)].tolist()))
+            frequent = (
+                itemset for batch in batched(distinct, 100) for itemset in self._frequent(batch)
+            )
+            drawn += islice(frequent, max(CROWD - sizes[size], 0))
+        return drawn
+
+    def _frequent(self, itemsets: tuple[Itemset, ...]) -> Iterator[Itemset]:
+        counts = self._strata.count(np.bitwise_and.reduce(self._bits[np.transpose(itemsets)]))
+        return compress(itemsets, (counts >= self._least_counts).any(axis=1))
 
     def _grow(self, rules: list[Itemset], noise: float) -> None:
         """Insert rules while one pays; `noise` is the share of the best profit left to chance."""
@@ -87,18 +114,25 @@ class Search:
         """
         insertions = Insertions([self._rows(rule) for rule in rules], self._strata, self._evidence)
         finds: dict[Itemset, _Find] = {}
+        # Until one rule has paid in full, the table may hold nothing but noise.
+        slack = SLACK if self._has_signal else -MARGIN
         gains: dict[Itemset, float] = {(): -np.inf}
         for size, charge in enumerate(self._charges, 1):
             parents = [itemset for itemset in gains if len(itemset) == size - 1]
             if not parents:
                 break
             scores = self._score(insertions, parents)
+            if size == 1:
+                alone = scores.gain[0]
             # A condition that adds next to nothing only makes a longer way to say the same.
-            worthwhile = np.array([max(gains[parent] + 1, charge - SLACK) for parent in parents])
-            paying = np.where(scores.gain > worthwhile[:, None], scores.gain, -np.inf)
+            parts = np.maximum.outer([gains[parent] for parent in parents], alone) + ADDED
+            least = np.maximum(parts if size > 1 else -np.inf, charge - slack)
+            paying = np.where(scores.gain > least, scores.gain, -np.inf)
             for itemset, at in self._best(paying, parents, KEPT_PER_STEP):
                 finds[itemset] = _Find(scores.gain[at] - charge, itemset, int(scores.position[at]))
             gains = dict.fromkeys(combinations(removed, size), -np.inf)
+            if size == 1:
+                gains = {(member,): alone[member] for member in removed}
             for ranking, width in (scores.gain, BEAM // 2), (scores.surprise, beam):
                 gains |= {
                     itemset: scores.gain[at] for itemset, at in self._best(ranking, parents, width)
@@ -108,6 +142,7 @@ class Search:
         longer = [find.itemset for find in ranked if len(find.itemset) > 1]
         for rank, itemset in enumerate(longer[:KEPT_PER_STEP]):
             self._ranks[itemset] = min(self._ranks.get(itemset, rank), rank)
+        self._has_signal |= bool(ranked) and ranked[0].profit > MARGIN
         return [find for find in ranked[:24] if find.profit > 0]
 
     def _score(self, insertions: Insertions, parents: list[Itemset]) -> Scores:

@@ -1,34 +1,59 @@
 """A list's rules in their fewest words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from ..data.conditions import Conjunction, merge
+from ..data.conditions import Condition, Conjunction, OneOf, merge
 from .antecedents import Antecedents
 
 
 def plainest_rules(
     pool: Antecedents, bits: np.ndarray, rules: Iterable[int]
 ) -> tuple[Conjunction, ...]:
-    """The rules, less each condition that no training row reaching its rule needs.
+    """The rules, less each condition and level that no training row reaching them needs.
 
     `bits` is the pool on the training rows. A condition's own rows are known only if it is in the
     pool alone, as every mined one is; a rule with any other is left as it is.
     """
     alone = {
-        conjunction[0]: i
-        for i, conjunction in enumerate(pool.conjunctions)
-        if len(conjunction) == 1
+        rule[0]: rows for rule, rows in zip(pool.conjunctions, bits, strict=True) if len(rule) == 1
     }
     reaching = ~np.zeros(bits.shape[1], np.uint64)
     plain = []
     for rule in rules:
-        conditions, captured = list(pool[rule]), reaching & bits[rule]
-        for condition in reversed(pool[rule] if alone.keys() >= set(conditions) else ()):
-            others = [alone[other] for other in conditions if other != condition]
-            if others and np.array_equal(reaching & np.bitwise_and.reduce(bits[others]), captured):
-                conditions.remove(condition)
+        conditions, captured = pool[rule], reaching & bits[rule]
+        if alone.keys() >= set(conditions):
+            conditions = _plainest(conditions, reaching, captured, alone)
         plain.append(merge(conditions))
         reaching ^= captured
     return tuple(plain)
+
+
+def _plainest(
+    rule: Conjunction,
+    reaching: np.ndarray,
+    captured: np.ndarray,
+    alone: Mapping[Condition, np.ndarray],
+) -> Conjunction:
+    for plainer in _plainer(rule, alone):
+        rows = np.bitwise_and.reduce([reaching, *(alone[condition] for condition in plainer)])
+        if np.array_equal(rows, captured):
+            return _plainest(plainer, reaching, captured, alone)
+    return rule
+
+
+def _plainer(rule: Conjunction, known: Iterable[Condition]) -> Iterator[Conjunction]:
+    """The rule without one condition, or with a shorter set of levels in its place."""
+    for place in reversed(range(len(rule)) if len(rule) > 1 else ()):
+        yield rule[:place] + rule[place + 1 :]
+    for place, condition in enumerate(rule):
+        if _wordiness(condition) > 1:
+            for other in known:
+                same_column = other.column.name == condition.column.name
+                if same_column and 0 < _wordiness(other) < _wordiness(condition):
+                    yield (*rule[:place], other, *rule[place + 1 :])
+
+
+def _wordiness(condition: Condition) -> float:
+    return len(condition.values) + condition.negated / 2 if isinstance(condition, OneOf) else 0
