@@ -23,7 +23,7 @@ from .build import build_model
 from .step import RuleListStep, TooFewSlotsError, check_count
 from .tasks import GROUPS, Job, Piece, Start, run_chain
 
-DRAWS, MOST_DRAWS = 500, 2500
+DRAWS, MOST_DRAWS = 500, 3000
 _TUNING_STEPS = 50
 # In nominal seconds for each chain (see Target.cost), warm-up included.
 BUDGET = 75.0
@@ -127,11 +127,12 @@ def _next_round(report: Convergence, affordable: int) -> Round | None:
     """Draw more if that is all that is lacking; otherwise warm up again, for a longer run."""
     apart, shortfall = report.proposals_per_draw, report.shortfall
     more = DRAWS * math.ceil((1.2 * shortfall - 1) * report.draws / DRAWS)
-    if not report.missed_a_mode and report.draws + more <= MOST_DRAWS:
+    if report.missed_a_mode:
+        plan = Round(DRAWS, DRAWS, math.ceil(1.5 * apart))
+    elif report.draws + more <= MOST_DRAWS:
         plan = Round(0, more, apart)
     else:
-        growth = 1.5 if report.missed_a_mode else 2.5
-        plan = Round(DRAWS, DRAWS, math.ceil(growth * apart * math.sqrt(report.draws / DRAWS)))
+        plan = Round(DRAWS // 2, DRAWS, math.ceil(2.5 * apart * math.sqrt(report.draws / DRAWS)))
     return plan if plan.proposals <= affordable else None
 
 

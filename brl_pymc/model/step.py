@@ -42,7 +42,7 @@ class RuleListStep(BlockedStep):
     """
 
     name = "rule_list"
-    stats_dtypes_shapes = {  # noqa: RUF012 (PyMC reads it from the class)
+    stats_dtypes_shapes: dict[str, Any] = {  # noqa: RUF012 (PyMC reads it from the class)
         "log_posterior": (np.float64, []),
         "best_log_posterior": (np.float64, []),
         "proposals": (np.int64, []),

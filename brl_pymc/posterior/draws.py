@@ -31,8 +31,8 @@ class Posterior:
         Row j belongs to the rule at position j, and the last row to the default rule.
     """
 
-    def __init__(self, idata: xr.DataTree) -> None:
-        self.idata = idata
+    def __init__(self, idata: Any) -> None:
+        self.idata: Any = idata  # xarray cannot tell a type checker a group from an array
         self.lists: np.ndarray = idata["posterior"]["antecedents"].values
         self.theta: np.ndarray = idata["posterior"]["theta"].values
         self.classes: np.ndarray = idata["posterior"]["outcome"].values

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 WORDS = 8
 ROWS = 64 * WORDS
@@ -20,6 +20,8 @@ _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, WORDS)
 
 type Lowering = tuple[Any, Callable[..., Any]]
+# Untyped, because callers do not pass an intrinsic its first argument.
+intrinsic: Any = extending.intrinsic
 
 
 class _BlockType(types.Type):

@@ -21,9 +21,9 @@ SEARCH_SHARE = 0.5
 GOAL_MARGIN, MOST_SEARCHES = 8.0, 4
 # How the rest of the warm-up is split; the ladder and the urn are fitted again after each part.
 TUNING_PARTS = (0.05, 0.15, 0.25, 0.35, 0.2)
-FIRST_LEVELS = 4
+FIRST_LEVELS = 3
 MOST_PAIRS = 12_000
-PROPOSALS_PER_TRIAL = 50
+PROPOSALS_PER_TRIAL = 25
 
 
 class Chain(ABC):
@@ -128,20 +128,28 @@ class TemperedChain(Chain):
         return alone.list_at(0)
 
     def warm_up(self, proposals: int) -> Iterator[int]:
-        """Each further warm-up builds on what the chain has found, and adds a temperature."""
+        """Each further warm-up builds on what the chain has found, and adds a temperature.
+
+        Its replicas stay where they were, unless the search finds somewhere far better.
+        """
         searching = int(SEARCH_SHARE * proposals)
+        before = self.ladder
+        self.ladder = self.target.ladder([1.0], [before.list_at(0)])
+        if before.sweeps:
+            self.search.modes.append(Mode(*before.best()))
         yield from self._search(searching)
         self.levels += 1
-        starts = list(islice(cycle(self.search.starts()), self.levels))
-        self.ladder = self.target.ladder(0.75 ** np.arange(self.levels), starts)
+        if before.best()[0] > self.height - GOAL_MARGIN:
+            self.ladder = even_out(before, self.levels)
+        else:
+            starts = list(islice(cycle(self.search.starts()), self.levels))
+            self.ladder = self.target.ladder(0.75 ** np.arange(self.levels), starts)
         for number, share in enumerate(TUNING_PARTS):
             if number % 2 == 0:
                 self._learn_phrases(proposals // PROPOSALS_PER_TRIAL)
             yield from self._tune(int(share * (proposals - searching)))
 
     def _search(self, proposals: int) -> Iterator[int]:
-        if self.ladder.sweeps:
-            self.search.modes.append(Mode(*self.ladder.best()))
         for _ in range(MOST_SEARCHES):
             for spent, rules in self.search.improve(self.target, self.work, max(proposals, 1)):
                 self.best_seen = max(self.best_seen, self.log_posterior(rules, self.target))

@@ -11,16 +11,22 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
 
 # Nothing compiled allocates, so reference counting (_nrt) would be pure cost.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "forceinline": True,
+}
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function into its compiled callers: a call would cost as much as its work."""
-    return cast(F, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    options: dict[str, Any] = {"no_cpython_wrapper": True, **_OPTIONS}
+    return cast(F, njit(**options)(function))
 
 
 def entry[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls; it releases the GIL and is cached on disk."""
     # Numba notices edits to this function's file only, not to the kernels that it calls.
     function.__qualname__ += f"_{_DIGEST}"
-    return cast(F, njit(cache=True, nogil=True, forceinline=True, **_OPTIONS)(function))
+    return cast(F, njit(cache=True, nogil=True, **_OPTIONS)(function))

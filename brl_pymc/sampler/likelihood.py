@@ -81,7 +81,7 @@ def _split(rows: Rows, cells: Cells, rules: np.ndarray, length: int) -> int:
             n_tiles += np.uint64(has_rows(tile))
             if not has_rows(free):
                 break
-    return np.int64(n_tiles)
+    return np.int64(n_tiles).item()
 
 
 @kernel

@@ -12,7 +12,7 @@ from .compiled import entry
 NEIGHBOURS = 16
 SAMPLED_ROWS = 2 * ROWS
 # The urn's shares: leaving the slot empty, and spread evenly so that nothing is out of reach.
-_EMPTY_SHARE, _EVEN_SHARE = 0.1, 0.3
+_EMPTY_SHARE, _EVEN_SHARE = 0.15, 0.3
 
 
 class Neighbours(NamedTuple):
@@ -56,7 +56,7 @@ def _find_nearest(
     blocks = SAMPLED_ROWS // ROWS
     for one in range(pool):
         for other in range(pool):
-            shared = 0
+            shared = np.int64(0)
             for block in range(blocks):
                 rows = both(
                     load(sample, one * blocks + block), load(sample, other * blocks + block)

@@ -7,7 +7,7 @@ Choose a start among the m rules, and a size up to LONGEST. If that run is a phr
 choose one. Q = 1 / (m LONGEST k), and likewise for the way back.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
@@ -19,7 +19,7 @@ from .problem import REWRITE, Problem, Workspace, copy_rules, mark, record
 from .stream import below, log_uniform, scramble
 
 LONGEST = 8
-ATTEMPTS = 16
+ATTEMPTS = 32
 
 
 class Phrasebook(NamedTuple):
@@ -54,7 +54,8 @@ def make_phrasebook(pairs: np.ndarray) -> Phrasebook:
 
 
 @register_jitable
-def _extend(key: np.ndarray, antecedent: np.ndarray) -> np.ndarray:
+def _extend(key: Any, antecedent: Any) -> Any:
+    """The hash of a phrase that is one rule longer; also for arrays of them."""
     return scramble(key + antecedent + np.uint64(1))
 
 
@@ -103,7 +104,7 @@ def _look_up(book: Phrasebook, rules: np.ndarray, start: int, size: int) -> int:
     key = np.uint64(0)
     for offset in range(size):
         key = _extend(key, np.uint64(rules[start + offset]))
-    phrase = np.int64(book.table[key & np.uint64(len(book.table) - 1)])
+    phrase = book.table[key & np.uint64(len(book.table) - 1)]
     if phrase < 0 or book.size[phrase] != size:
         return -1
     for offset in range(size):

@@ -25,7 +25,7 @@ class Rows(NamedTuple):
 class Distinct(NamedTuple):
     """One row for each pattern of label and matches, in an order that the patterns fix."""
 
-    index: np.ndarray
+    rows: np.ndarray
     labels: np.ndarray
     totals: np.ndarray
 
@@ -44,13 +44,13 @@ def sample_rows(bits: np.ndarray, distinct: Distinct, size: int) -> np.ndarray:
     cumulative = np.cumsum(distinct.totals)
     marks = (np.arange(size) + 0.5) * cumulative[-1] / size
     sample = empty_blocks(len(bits), size // ROWS).reshape(len(bits), size // 64)
-    _gather(bits, distinct.index[np.searchsorted(cumulative, marks)], sample)
+    _gather(bits, distinct.rows[np.searchsorted(cumulative, marks)], sample)
     return sample
 
 
 def arrange_rows(bits: np.ndarray, distinct: Distinct, typical: np.ndarray) -> Rows:
     """Lay the rows out, sorted by the rules of `typical`, a list like those to be counted."""
-    order = np.argsort(_row_patterns(bits[typical[:64][::-1]])[distinct.index], kind="stable")
+    order = np.argsort(_row_patterns(bits[typical[:64][::-1]])[distinct.rows], kind="stable")
     index, labels, totals = (field[order] for field in distinct)
 
     sources, shifts, block_class = [], [], []

@@ -124,7 +124,7 @@ def _propose(
 ) -> tuple[int, float]:
     """Another filler, and log Q(back) - log Q(there). Each of the two kinds is reversible."""
     if uniform(stream) >= NEIGHBOUR_CHANCE:
-        candidate = np.int64(urn.balls[below(len(urn.balls), stream)])
+        candidate = urn.balls[below(len(urn.balls), stream)]
         return candidate, urn.log_count[filler] - urn.log_count[candidate]
     start = neighbours.start
     degree = start[filler + 1] - start[filler]
