@@ -25,6 +25,7 @@ from brl_pymc import (
 )
 from tests.shared import shared_table
 
+RULES = 10
 BATCH_ROWS = 1_000_000
 STREAM_ROWS = 10_000_000
 BRL = [sys.executable, "-m", "brl_pymc"]
@@ -54,7 +55,7 @@ def rule_list(X, y):
     """A short run, since prediction time depends only on the printed list."""
     settings = {"draws": 200, "proposals_per_draw": 1000, "n_jobs": 1, "random_state": 0}
     with warnings.catch_warnings(action="ignore"):
-        return BayesianRuleListClassifier(**settings).fit(X, y)
+        return BayesianRuleListClassifier(**settings).fit(X, y).with_length(RULES)
 
 
 def tree(X, y, leaves):
