@@ -43,7 +43,7 @@ def pgmpy_seconds(rows: pd.DataFrame, name: str) -> float:
             search = TreeSearch(rows, root_node=rows.columns[0], n_jobs=1)
             graph = search.estimate("tan", class_node=TARGET, show_progress=False)
         else:
-            graph = HillClimbSearch(rows).estimate("bic-d", show_progress=False)
+            graph = HillClimbSearch(rows.astype("category")).estimate("bic-d", show_progress=False)
         kept = [TARGET, *graph.get_markov_blanket(TARGET)]
         network.add_edges_from(edge for edge in graph.edges if set(edge) <= set(kept))
         network.fit(rows[kept], DiscreteBayesianEstimator(equivalent_sample_size=2))
@@ -69,10 +69,12 @@ def main() -> None:
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     text = draw_rows(read_network("alarm"), N_ROWS, seed=0)
-    for kind, rows in {"text": text, "categorical": text.astype("category")}.items():
+    categorical = text.astype("category")
+    integer = categorical.apply(lambda column: column.cat.codes.astype(int))
+    for kind, rows in {"text": text, "categorical": categorical, "integer": integer}.items():
         encoded = fit_and_predict(make_pipeline(OrdinalEncoder(), CategoricalNB()), rows)
         peers = [("scikit-learn naive Bayes", name, encoded) for name in OURS]
-        if kind == "categorical":
+        if kind == "integer":  # on text, its TAN takes minutes
             peers += [("pgmpy", name, pgmpy_seconds(rows, name)) for name in options.pgmpy]
         if kind == "categorical" and options.rscript:
             timed = zip(OURS, bnlearn_seconds(rows, options.rscript), strict=True)
