@@ -1,11 +1,13 @@
 """How the sampler's functions are compiled."""
 
 import hashlib
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
 from numba import njit
+from numba.core import event
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
@@ -30,3 +32,22 @@ def entry[F: Callable[..., Any]](function: F) -> F:
     # Numba notices edits to this function's file only, not to the kernels that it calls.
     function.__qualname__ += f"_{_DIGEST}"
     return cast(F, njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+class _Notice(event.Listener):
+    """Explains the one long wait. Loading from the cache on disk is no compile event."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__qualname__.endswith(_DIGEST):
+            self.given = True
+            logging.getLogger(__name__).warning(
+                "Compiling the sampler for this computer; that takes some seconds, once."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
