@@ -84,7 +84,12 @@ class Column:
 
     def to_dict(self) -> dict[str, Any]:
         """The column in JSON types."""
-        return {"name": self.name, "kind": self.kind, "levels": [*self.levels], "boolean": self.boolean}
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "levels": [*self.levels],
+            "boolean": self.boolean,
+        }
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> Self:
