@@ -25,10 +25,14 @@ from .posterior.inclusion import inclusion_probabilities as inclusion_probabilit
 from .posterior.loo import loo as loo
 from .posterior.point_lists import brl_point_list as brl_point_list
 from .posterior.point_lists import most_probable_list as most_probable_list
+from .posterior.predictions import posterior_intervals as posterior_intervals
+from .posterior.predictions import posterior_probabilities as posterior_probabilities
 from .posterior.printed import fitted_list as fitted_list
+from .posterior.printed import length_curve as length_curve
 from .posterior.top_lists import top_lists as top_lists
 from .posterior.view import arviz_view as arviz_view
 from .rules.antecedents import Antecedents as Antecedents
+from .rules.given import score_rules as score_rules
 from .rules.mining import mine_antecedents as mine_antecedents
 from .rules.rule_list import RuleList as RuleList
 

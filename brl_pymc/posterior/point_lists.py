@@ -1,14 +1,11 @@
 """Single sampled lists, with the Dirichlet posterior of their consequents."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import betaincinv
 
-from ..data.conditions import merge
-from ..rules.capture import captured_counts
-from ..rules.rule_list import INTERVAL, RuleList
+from ..rules.given import given_list
+from ..rules.rule_list import RuleList
 from .draws import Posterior, as_posterior
 
 
@@ -49,16 +46,6 @@ def _beyond_rounding(values: np.ndarray, mean: float) -> np.ndarray:
 
 def _best_of(posterior: Posterior, eligible: np.ndarray) -> RuleList:
     rules = posterior.lists[eligible][posterior.log_posterior[eligible].argmax()]
-    return given_list(posterior, rules[rules >= 0].tolist())
-
-
-def given_list(posterior: Posterior, rules: Sequence[int]) -> RuleList:
-    """The list of these pool indices, with consequents Dirichlet(alpha + counts)."""
-    counts = captured_counts(posterior.training.bits, rules, posterior.labels)
-    own = counts + posterior.alpha
-    totals = own.sum(axis=1, keepdims=True)
-    intervals = betaincinv(own[..., None], (totals - own)[..., None], INTERVAL)
-    conjunctions = tuple(merge(posterior.antecedents[rule]) for rule in rules)
-    return RuleList(
-        conjunctions, posterior.target, posterior.classes, counts, own / totals, intervals
-    )
+    rules = rules[rules >= 0]
+    bits = posterior.training.bits[rules]
+    return given_list(posterior.antecedents.take(rules), bits, posterior.labels, posterior.alpha)

@@ -22,7 +22,7 @@ from ..data.conditions import (
     condition_to_dict,
     describe,
 )
-from ..data.table import encode_table
+from ..data.table import as_grid, column_names, encode_table
 
 # An encoded column takes 64 times the room of its bits, so only so many are held at once.
 _COLUMNS_AT_ONCE = 256
@@ -62,12 +62,10 @@ class Antecedents:
         cardinalities : array-like of int, optional
             One for each column; 1 by default.
         """
-        if not hasattr(frame, "columns"):
-            frame = pd.DataFrame(frame).add_prefix("x")
-        names = [str(name) for name in frame.columns]
+        grid = as_grid(frame)
+        names, cells = column_names(grid), np.asarray(grid)
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
             raise ValueError(f"The column name {repeated[0]!r} is a duplicate.")
-        cells = frame.to_numpy()
         if cells.dtype != bool:
             for name, column in zip(names, cells.T, strict=True):
                 if not pd.Series(column).dropna().isin([0, 1, False, True]).all():

@@ -1,0 +1,56 @@
+import json
+
+import numpy as np
+import pandas as pd
+from scipy.stats import beta
+
+from brl_pymc import RuleList, load_titanic, mine_antecedents, score_rules
+from brl_pymc.data.conditions import describe
+from brl_pymc.rules.wording import plainest_rules
+
+X, Y = load_titanic()
+PAPER = score_rules(["sex = male and age = adult", "class = 3rd", "class = 1st"], X, Y)
+
+
+def test_the_papers_titanic_list_has_nearly_the_papers_figures():
+    figures = np.column_stack([PAPER.probabilities[:, 1], PAPER.intervals[:, 1]])
+    published = [[21, 19, 23], [44, 38, 51], [96, 92, 99], [88, 82, 94]]
+    # The whole table cannot give them exactly: it has 338 survivors among 1,667 men, or 20.3%.
+    assert np.abs(100 * figures - published).max() < 3
+    assert np.allclose(PAPER.intervals[0, 1], beta.ppf([0.025, 0.975], 338 + 1, 1329 + 1))
+
+
+def test_it_prints_names_counts_probabilities_and_intervals():
+    lines = [" ".join(line.split()) for line in str(PAPER).splitlines()]
+    assert lines[0] == "rule rows n(yes) P(survived = yes) (95% interval)"
+    assert lines[1] == "if sex = male and age = adult 1,667 338 20.3% (18.4% to 22.3%)"
+    assert [line.split()[0] for line in lines[2:]] == ["else"] * 3
+    assert PAPER.to_frame()["rows"].tolist() == np.bincount(PAPER.decision_rule(X)).tolist()
+
+
+def test_it_survives_json():
+    again = RuleList.from_dict(json.loads(json.dumps(PAPER.to_dict())))
+    assert str(again) == str(PAPER)
+    assert np.array_equal(again.predict_interval(X), PAPER.predict_interval(X))
+
+
+def test_users_text_stays_text_in_html():
+    frame = pd.DataFrame({"<b>": ["<script>", "x"]})
+    html = score_rules(["<b> = <script>"], frame, ["<i>", "<u>"])._repr_html_()
+    assert "&lt;script&gt;" in html
+    assert not any(tag in html for tag in ("<b>", "<script>", "<u>"))
+
+
+def test_a_list_with_no_rules_predicts_the_base_rate():
+    assert np.allclose(score_rules([], X, Y).predict_proba(X.head(2))[:, 1], 712 / 2203)
+
+
+def test_what_earlier_rules_make_needless_is_not_printed():
+    texts = ["class = crew", "class in {1st, crew} and sex = male", "class != crew and sex = female"]
+    pool = mine_antecedents(X, Y, max_cardinality=1, extra_antecedents=texts)
+    plain = plainest_rules(pool, pool.bits(X), range(3))
+    assert list(map(describe, plain)) == [
+        "class = crew",
+        "class = 1st and sex = male",
+        "sex = female",
+    ]
