@@ -13,7 +13,14 @@ from ..rules.capture import log_fit
 type Rules = tuple[int, ...]
 
 LEAST_GAIN = 0.2  # nats over all rows
+FEWEST_ROWS = 3  # that a rule must decide
+_RULED_OUT = 1e3
 _TINY = 1e-6
+
+
+def _worth(cells: np.ndarray) -> np.ndarray:
+    """Minus the cross-entropy of cells (class, ...); one with next to no rows is ruled out."""
+    return log_fit(cells) - _RULED_OUT * (cells.sum(axis=0) < FEWEST_ROWS - 0.5)
 
 
 class _Draft:
@@ -60,14 +67,14 @@ class _Draft:
     def fit(self) -> float:
         """Minus the cross-entropy, in nats over all rows, less the rules' costs."""
         cells = np.array([cell[:, -1] for cell in self._shared.values()])
-        return float(log_fit(cells.T).sum() - self._costs[list(self.rules)].sum())
+        return float(_worth(cells.T).sum() - self._costs[list(self.rules)].sum())
 
     def best_insertion(self) -> tuple[float, Rules]:
         """The most that one more rule can gain, and the list with it."""
         cells = self._cells()
         shared, whole = cells[..., :-1], cells[..., -1:]
-        losses = log_fit(whole - shared) - log_fit(whole)
-        gains = log_fit(shared[:, ::-1].cumsum(axis=1)) + losses[::-1].cumsum(axis=0)
+        losses = _worth(whole - shared) - _worth(whole)
+        gains = _worth(shared[:, ::-1].cumsum(axis=1)) + losses[::-1].cumsum(axis=0)
         gains -= self._costs
         gains[:, list(self.rules)] = -np.inf
         # Of equal gains, that of the first candidate, as late in the list as it can stand.
@@ -92,7 +99,7 @@ class _Draft:
         flows = np.array([np.bincount(routes, mass, (n_rules + 1) ** 2) for mass in self._mass.T])
         flows = flows.reshape(n_classes, n_rules + 1, n_rules + 1)
         cells = flows.sum(axis=2)
-        fits = log_fit(cells[:, None] + flows[:, :-1]).sum(axis=1) - log_fit(cells[:, :-1])
+        fits = _worth(cells[:, None] + flows[:, :-1]).sum(axis=1) - _worth(cells[:, :-1])
         weakest = int(np.argmax(fits >= fits.max() - _TINY))
         return self.rules[:weakest] + self.rules[weakest + 1 :]
 
@@ -148,9 +155,9 @@ def nearest_lists(
         fit, rules = records.best[len(path) - 1]
         records.offer(records.longer(rules)[1])
         longer_fit, longer = records.best[len(path)]
-        if longer_fit < fit + LEAST_GAIN and all(
-            f < fit + 5 * LEAST_GAIN for f, _ in records.best.values()
-        ):
+        # A length that gains nothing is passed through only on the way to one that does.
+        better_ahead = max(records.best.values())[0] > fit + 5 * LEAST_GAIN
+        if longer_fit < fit + (-_RULED_OUT / 2 if better_ahead else LEAST_GAIN):
             break
         path.append(longer)
     return path

@@ -10,7 +10,7 @@ from ..data.bitsets import pack
 from ..data.labels import known_labels
 from ..rules.capture import captured_counts, first_match, log_fit
 from ..rules.rule_list import RuleList
-from ..rules.wording import plainest_rules
+from ..rules.wording import extra_words, plainest_rules
 from .draws import Posterior, as_posterior
 from .imitation import Rules, nearest_lists
 from .predictions import Ensemble, as_matches, central_interval, distinct_rows
@@ -18,7 +18,7 @@ from .scores import score_cells
 
 MOST_ROWS = 50_000
 LEAST_LIKELIHOOD = 0.01  # caps a draw's importance weight
-CONDITION_COST = 0.3  # nats, for each condition of a rule but the first
+WORD_COST = 0.3  # nats for each extra condition in a rule; of near equals, the plainer wins
 LEAST_NATS = 2.0  # that a list must gain for each of its rules, on average
 CANDIDATES = 300  # the antecedents that the chains use most
 BEST_ALONE = 60  # and those that predict best by themselves, which very short lists need
@@ -59,7 +59,7 @@ class ListPath:
         found = nearest_lists(
             self._matches[:, candidates],
             self._left_out,
-            CONDITION_COST * (self._ensemble.antecedents.cardinalities[candidates] - 1),
+            WORD_COST * np.array([extra_words(self._ensemble.antecedents[c]) for c in candidates]),
             tuple(map(candidates.index, start)),
             longest=max(20, round(1.2 * len(start))),
         )

@@ -55,5 +55,10 @@ def _plainer(rule: Conjunction, known: Iterable[Condition]) -> Iterator[Conjunct
                     yield (*rule[:place], other, *rule[place + 1 :])
 
 
+def extra_words(rule: Conjunction) -> float:
+    """How much more there is to read than one plain condition, in conditions."""
+    return len(rule) - 1 + sum(min(max(_wordiness(c) - 1, 0), 1) / 2 for c in rule)
+
+
 def _wordiness(condition: Condition) -> float:
     return len(condition.values) + condition.negated / 2 if isinstance(condition, OneOf) else 0

@@ -8,7 +8,7 @@ import pandas as pd
 import pymc as pm
 import pytest
 from sklearn.base import clone
-from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.datasets import load_iris, make_friedman1
 from sklearn.ensemble import VotingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
@@ -208,9 +208,10 @@ def test_three_classes_on_ten_splits():
         assert quick().fit(train, y_train).score(test, y_test) > 0.8
 
 
-def test_the_list_and_the_average_beat_a_tree_of_the_same_size():
+def test_the_list_beats_a_tree_of_its_size_and_the_average_beats_both():
+    rows, response = make_friedman1(5600, noise=2.0, random_state=1)
     train, test, y_train, y_test = train_test_split(
-        *load_breast_cancer(return_X_y=True), random_state=0
+        rows, response > 16, train_size=600, random_state=0
     )
     clf = quick(draws=200).fit(train, y_train)
     tree = DecisionTreeClassifier(max_leaf_nodes=len(clf.rule_list_) + 1, random_state=0)

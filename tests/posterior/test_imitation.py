@@ -32,6 +32,15 @@ def test_a_list_is_recovered_from_its_predictions_and_shorter_ones_are_near_the_
         assert cross_entropy(matches, mass, rules) <= 1.01 * best
 
 
+def test_no_list_has_a_rule_that_decides_next_to_nothing():
+    rng = np.random.default_rng(0)
+    matches = rng.random((60, 30)) < np.linspace(0.02, 0.9, 30)
+    mass = rng.dirichlet([0.1, 0.1], 60)
+    path = nearest_lists(matches, mass, np.zeros(30), start=tuple(range(29, 4, -1)), longest=30)
+    assert len(path) > 5
+    assert all(np.bincount(decided(matches, d), minlength=len(d) + 1).min() >= 3 for d in path)
+
+
 def test_of_two_equal_rules_the_cheaper_is_taken():
     matches = np.repeat(np.arange(100)[:, None] < 40, 2, axis=1)
     mass = np.where(matches[:, :1], [0.9, 0.1], [0.2, 0.8])

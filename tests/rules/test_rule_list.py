@@ -46,7 +46,11 @@ def test_a_list_with_no_rules_predicts_the_base_rate():
 
 
 def test_what_earlier_rules_make_needless_is_not_printed():
-    texts = ["class = crew", "class in {1st, crew} and sex = male", "class != crew and sex = female"]
+    texts = [
+        "class = crew",
+        "class in {1st, crew} and sex = male",
+        "class != crew and sex = female",
+    ]
     pool = mine_antecedents(X, Y, max_cardinality=1, extra_antecedents=texts)
     plain = plainest_rules(pool, pool.bits(X), range(3))
     assert list(map(describe, plain)) == [
