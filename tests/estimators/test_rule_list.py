@@ -17,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+from benchmarks.paper import distance_to_planted
 from brl_pymc import (
     Antecedents,
     BayesianRuleListClassifier,
@@ -278,3 +279,8 @@ def test_a_pickle_predicts_in_a_new_process_without_pymc(fitted, tmp_path):
 def test_bad_settings_are_named(settings):
     with pytest.raises((ValueError, TypeError), match=next(iter(settings))):
         quick(**settings).fit(X, Y)
+
+
+def test_a_planted_list_is_recovered_as_rows_are_added():
+    few, many = ([distance_to_planted(n_rows, seed) for seed in range(2)] for n_rows in (100, 5000))
+    assert np.mean(many) < min(2, np.mean(few) / 2)
