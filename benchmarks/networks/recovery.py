@@ -14,7 +14,7 @@ from pgmpy.base import DAG
 
 from brl_pymc import MarkovBlanketClassifier
 
-from .common import draw_rows, read_network
+from .known import draw_rows, read_network
 
 NETWORKS = ["asia", "child", "insurance", "alarm"]
 

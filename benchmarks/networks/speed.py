@@ -18,7 +18,8 @@ from sklearn.preprocessing import OrdinalEncoder
 
 from brl_pymc import MarkovBlanketClassifier, NaiveBayesClassifier, TANClassifier
 
-from .common import cpu_seconds, draw_rows, read_network
+from ..stopwatch import cpu_seconds
+from .known import draw_rows, read_network
 
 N_ROWS, PGMPY_ROWS = 100_000, 1_000
 TARGET = "HYPOVOLEMIA"

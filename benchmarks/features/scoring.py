@@ -1,14 +1,6 @@
-"""How fast fitted models predict, and the command starts: ``python -m benchmarks.scoring``.
+"""Prediction on millions of rows of the public tables, beside a decision tree."""
 
-Name some of batch, stream and start to run only those. Times are CPU seconds.
-"""
-
-import subprocess
-import sys
 import tempfile
-import time
-import timeit
-import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -25,37 +17,19 @@ from brl_pymc import (
 )
 from tests.shared import shared_table
 
+from ..stopwatch import command_cost, cpu_seconds
+from .jobs import BRL, FIXED_LENGTH
+
+REPEATS = 3
 RULES = 10
 BATCH_ROWS = 1_000_000
 STREAM_ROWS = 10_000_000
-BRL = [sys.executable, "-m", "brl_pymc"]
-
-# A child's peak memory starts at its parent's, so a small process does the measuring.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-"""
-
-
-def seconds(call, number=1):
-    return min(timeit.repeat(call, timer=time.process_time, number=number, repeat=3)) / number
-
-
-def measure(command):
-    """CPU seconds and peak megabytes of a command."""
-    done = subprocess.run(
-        [sys.executable, "-c", MEASURE, *command], capture_output=True, check=True
-    )
-    return tuple(map(float, done.stdout.split()))
 
 
 def rule_list(X, y):
     """A short run, since prediction time depends only on the printed list."""
-    settings = {"draws": 200, "proposals_per_draw": 1000, "n_jobs": 1, "random_state": 0}
-    with warnings.catch_warnings(action="ignore"):
-        return BayesianRuleListClassifier(**settings).fit(X, y).with_length(RULES)
+    model = BayesianRuleListClassifier(**FIXED_LENGTH, random_state=0)
+    return model.fit(X, y).with_length(RULES)
 
 
 def tree(X, y, leaves):
@@ -80,12 +54,12 @@ def batch_row(name):
     leaves = len(ours.rule_list_) + 1
     whole = tree(X, y, leaves)
     narrow = tree(X[columns_split_on(whole, X.columns)], y, leaves)
-    own = seconds(lambda: ours.predict_proba(rows))
+    own = cpu_seconds(lambda: ours.predict_proba(rows), REPEATS)
     result = {
         "rules": leaves - 1,
         "list s": own,
-        "tree / list": seconds(lambda: whole.predict_proba(rows)) / own,
-        "narrow tree / list": seconds(lambda: narrow.predict_proba(rows)) / own,
+        "tree / list": cpu_seconds(lambda: whole.predict_proba(rows), REPEATS) / own,
+        "narrow tree / list": cpu_seconds(lambda: narrow.predict_proba(rows), REPEATS) / own,
     }
     networks = {
         "naive": NaiveBayesClassifier,
@@ -98,7 +72,9 @@ def batch_row(name):
         "tree": whole,
     }
     for key, model in models.items():
-        result[f"{key} row ms"] = 1000 * seconds(lambda m=model: m.predict_proba(row), 100)
+        result[f"{key} row ms"] = 1000 * cpu_seconds(
+            lambda m=model: m.predict_proba(row), REPEATS, 100
+        )
     return result
 
 
@@ -119,21 +95,5 @@ def stream():
             )
         for name, model in {"list": rule_list(X, y), "TAN": TANClassifier().fit(X, y)}.items():
             model.save(saved)
-            results[name] = measure([*BRL, "predict", saved, data])
+            results[name] = command_cost([*BRL, "predict", saved, data])
     return pd.DataFrame(results, ["s", "peak MB"]).T
-
-
-def start():
-    pairs = {"--help": "pandas", "demo": "pymc"}
-    results = {}
-    for argument, peer in pairs.items():
-        commands = [*BRL, argument], [sys.executable, "-c", f"import {peer}"]
-        own, other = (min(measure(command)[0] for _ in range(5)) for command in commands)
-        results[f"brl {argument} / import {peer}"] = own, other, own / other
-    return pd.DataFrame(results, ["s", "import s", "ratio"]).T
-
-
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (batch, stream, start)}
-    for part in sys.argv[1:] or parts:
-        print(parts[part]().round(2).to_string(), end="\n\n", flush=True)

@@ -1,9 +1,6 @@
-"""The benchmark networks, and a stopwatch."""
+"""The benchmark networks, and rows drawn from them."""
 
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from pgmpy.models import DiscreteBayesianNetwork
@@ -21,13 +18,3 @@ def draw_rows(network: DiscreteBayesianNetwork, n_rows: int, seed: int) -> pd.Da
     """Rows as text. The prefix keeps any reader from taking a state for a number or a gap."""
     rows = BayesianModelSampling(network).forward_sample(n_rows, seed=seed, show_progress=False)
     return "is_" + rows[sorted(rows)].astype(str)
-
-
-def cpu_seconds(work: Callable[[], Any], repeats: int = 1) -> float:
-    """The least of several runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)

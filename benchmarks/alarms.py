@@ -1,6 +1,6 @@
 """How often the predictive checks fail a true model, and how often a wrong one.
 
-Run as ``python -m benchmarks.workflow.alarms [CASE ...]``.
+Run as ``python -m benchmarks.alarms [CASE ...]``.
 """
 
 import sys

@@ -1,0 +1,1 @@
+"""What every feature costs, through Python and through ``brl``."""

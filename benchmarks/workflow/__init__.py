@@ -1,1 +1,0 @@
-"""Benchmarks of what follows a fit: checks, LOO and the report."""
