@@ -19,6 +19,7 @@ LEAST_RATE, MOST_RATE = 3.0, 10.0
 LONG = 13  # rules, from which a posterior tends to have modes far apart
 CAPACITY = 200
 EFFORT = 30_000  # a chain's proposals for each rule in its lists
+MOST_SECONDS = 3.0  # for one chain's warm-up; nominal, see Target.cost
 CHAINS = 4
 MOST_ROUNDS = 3
 LOG_ALPHA_SD = 0.7
@@ -91,7 +92,7 @@ class Pilot:
         return make_target(bits, self._cardinalities[pool], codes, weights, self.priors, capacity)
 
     def _run(self, target: Target, effort: int, draws: int) -> _Run:
-        proposals = effort * (target.typical_length + 1)
+        proposals = min(effort * (target.typical_length + 1), int(MOST_SECONDS / target.cost()))
         chain = TemperedChain(target, np.empty(0, np.int64), self._rng)
         for _ in chain.warm_up(proposals):
             pass

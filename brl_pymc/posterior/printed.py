@@ -105,7 +105,8 @@ class ListPath:
         auc, loss = curve["auc"].to_numpy(), curve["log_loss"].to_numpy()
         price = min(0.0003 + 0.4 / self._weights.sum(), 0.03 * (1 - auc.max()) + 1e-5)
         lengths, fall = np.arange(len(auc)), (loss[0] - loss) * self._weights.sum()
-        informative = fall >= LEAST_NATS * lengths
+        # A handful of rows holds few nats in all.
+        informative = fall >= min(LEAST_NATS, 0.05 * loss[0] * self._weights.sum()) * lengths
         enough = informative & (fall >= 0.9 * fall[informative].max())
         return int(np.where(enough, auc - price * lengths, -np.inf).argmax())
 
