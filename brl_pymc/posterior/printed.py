@@ -18,7 +18,7 @@ from .scores import score_cells
 
 MOST_ROWS = 50_000
 LEAST_LIKELIHOOD = 0.01  # caps a draw's importance weight
-WORD_COST = 0.3  # nats for each extra condition in a rule; of near equals, the plainer wins
+WORD_COST = 0.1  # nats for each extra condition in a rule; of near equals, the plainer wins
 LEAST_NATS = 2.0  # that a list must gain for each of its rules, on average
 CANDIDATES = 300  # the antecedents that the chains use most
 BEST_ALONE = 60  # and those that predict best by themselves, which very short lists need
