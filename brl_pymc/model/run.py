@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pymc as pm
@@ -20,25 +20,14 @@ from sklearn.exceptions import ConvergenceWarning
 from ..posterior.convergence import Convergence, convergence_report
 from ..rules.antecedents import Antecedents
 from .build import build_model
+from .rounds import DRAWS, Round, next_round
 from .step import RuleListStep, TooFewSlotsError, check_count
 from .tasks import GROUPS, Job, Piece, Start, run_chain
 
-DRAWS, MOST_DRAWS = 500, 3000
-_TUNING_STEPS = 50
 # In nominal seconds for each chain (see Target.cost), warm-up included.
-BUDGET = 75.0
-
-
-class Round(NamedTuple):
-    """With no warm-up, its draws join those of the round before; otherwise they replace them."""
-
-    tune: int
-    draws: int
-    proposals_per_draw: int
-
-    @property
-    def proposals(self) -> int:
-        return (self.tune + self.draws) * self.proposals_per_draw
+BUDGET = 100.0
+# A tuning step costs PyMC as much as a draw, and nothing is kept of it: so take few, long ones.
+_TUNING_STEPS = 50
 
 
 def sample_rule_lists(
@@ -68,7 +57,7 @@ def sample_rule_lists(
         step = RuleListStep(model=model, moves=moves, proposals_per_draw=proposals_per_draw)
         try:
             with _quiet_pymc():
-                idata, report = _run_rounds(step, seeds, draws, n_jobs, progressbar)
+                idata, report = _Run(step, seeds, n_jobs, progressbar).sample(draws)
         except TooFewSlotsError:
             model_options["slots"] = 2 * step.slots
             continue
@@ -77,74 +66,87 @@ def sample_rule_lists(
         return idata, report
 
 
-def _run_rounds(
-    step: RuleListStep, seeds: list[int], draws: int | None, n_jobs: int | None, progressbar: bool
-) -> tuple[xr.DataTree, Convergence]:
-    affordable = int(BUDGET / step.target.cost())
-    from_prior = make_initial_point_fn(model=step.model)
-    starts = [Start(seed, from_prior(seed)) for seed in seeds]
-    # Once, so that no task sends the rows back. PyMC wants draws of some kind, if only none.
-    data = pm.to_inference_data(prior={}, model=step.model)
-    groups = {name: data[name].to_dataset() for name in ("constant_data", "observed_data")}
-    plan, label = Round(draws or DRAWS, draws or DRAWS, step.proposals_per_draw), "Sampling"
-    while True:
-        pieces = _run_round(step, starts, plan, n_jobs, label if progressbar else None)
+class _Run:
+    """The chains of one fit, and the draws that are kept of each."""
+
+    def __init__(
+        self, step: RuleListStep, seeds: list[int], n_jobs: int | None, progressbar: bool
+    ) -> None:
+        self.step, self.n_jobs, self.progressbar = step, n_jobs, progressbar
+        from_prior = make_initial_point_fn(model=step.model)
+        self.starts = [Start(seed, from_prior(seed)) for seed in seeds]
+        self.kept: dict[int, Piece] = {}
+        # Once, so that no task sends the rows back. PyMC wants draws of some kind, if only none.
+        data = pm.to_inference_data(prior={}, model=step.model)
+        self.data = {name: data[name].to_dataset() for name in ("constant_data", "observed_data")}
+
+    def sample(self, draws: int | None) -> tuple[xr.DataTree, Convergence]:
+        affordable, apart = BUDGET / self.step.target.cost(), self.step.proposals_per_draw
+        plan = Round((draws or DRAWS) * apart, draws or DRAWS, apart)
+        label, warm_up = "Sampling", plan.warm_up
+        while True:
+            self._play(plan, label)
+            idata = self._result()
+            report = convergence_report(idata)
+            affordable, warm_up = affordable - plan.proposals, plan.warm_up or warm_up
+            if draws is not None or report.converged or len(self.starts) == 1:
+                return idata, report
+            plan = next_round(report, warm_up)
+            if plan.proposals > affordable:
+                return idata, report
+            label = f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
+            self._take_stock()
+
+    def _take_stock(self) -> None:
+        leader = max((piece.chain for piece in self.kept.values()), key=lambda chain: chain.height)
+        self.step.sort_rows(leader.ladder.list_at(0))
+        for number, piece in self.kept.items():
+            piece.chain.goal = leader.height
+            self.starts[number] = self.starts[number]._replace(chain=piece.chain)
+
+    def _play(self, plan: Round, label: str) -> None:
+        laggards = [n for n, piece in self.kept.items() if plan.laggards_only and piece.chain.lags]
+        numbers = laggards or list(range(len(self.starts)))
+        warm_up_draws = plan.warm_up / plan.proposals_per_draw
+        tune = min(math.ceil(warm_up_draws), _TUNING_STEPS)
+        self.step.warm_up_pace = warm_up_draws / max(tune, 1)
+        self.step.proposals_per_draw = plan.proposals_per_draw
+        total = len(numbers) * (warm_up_draws + plan.draws)
+        with _progress(label if self.progressbar else None, total) as show:
+            job = Job(self.step, tune, plan.draws, show)
+            try:
+                tasks = (delayed(run_chain)(job, self.starts[number]) for number in numbers)
+                pieces = Parallel(self.n_jobs, prefer="threads")(tasks)
+            finally:
+                job.stopped = True  # after Ctrl-C or an error, other threads are still sampling
+        for number, piece in zip(numbers, pieces, strict=True):
+            self.kept[number] = piece if tune else _extend(self.kept[number], plan.thin, piece)
+
+    def _result(self) -> xr.DataTree:
+        groups = {}
         for name in GROUPS:
-            groups[name] = _join(
-                None if plan.tune else groups[name], [p.groups[name] for p in pieces]
-            )
-        idata = xr.DataTree.from_dict(groups)
-        report = convergence_report(idata)
-        affordable -= plan.proposals
-        if draws is not None or report.converged or len(seeds) == 1:
-            return idata, report
-        following = _next_round(report, affordable)
-        if following is None:
-            return idata, report
-        plan, label = following, f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
-        goal = max(piece.chain.height for piece in pieces)
-        for number, piece in enumerate(pieces):
-            piece.chain.goal = goal
-            starts[number] = starts[number]._replace(chain=piece.chain)
+            chains = [self.kept[number].groups[name] for number in range(len(self.starts))]
+            groups[name] = _concatenate(chains, "chain")
+        return xr.DataTree.from_dict(groups | self.data)
 
 
-def _run_round(
-    step: RuleListStep, starts: list[Start], plan: Round, n_jobs: int | None, label: str | None
-) -> list[Piece]:
-    # A tuning step costs PyMC as much as a draw, and nothing is kept of it: so take few, long ones.
-    tune = min(plan.tune, _TUNING_STEPS)
-    step.warm_up_pace = plan.tune / max(tune, 1)
-    step.proposals_per_draw = plan.proposals_per_draw
-    with _progress(label, len(starts) * (plan.tune + plan.draws)) as show:
-        job = Job(step, tune, plan.draws, show)
-        try:
-            return Parallel(n_jobs, prefer="threads")(delayed(run_chain)(job, s) for s in starts)
-        finally:
-            job.stopped = True  # after Ctrl-C or an error, other threads are still sampling
+def _extend(earlier: Piece, thin: int, later: Piece) -> Piece:
+    groups = {
+        name: _concatenate(
+            [group.isel(draw=slice(thin - 1, None, thin)), later.groups[name]], "draw"
+        )
+        for name, group in earlier.groups.items()
+    }
+    return Piece(groups, later.chain)
 
 
-def _next_round(report: Convergence, affordable: int) -> Round | None:
-    """Draw more if that is all that is lacking; otherwise warm up again, for a longer run."""
-    apart, shortfall = report.proposals_per_draw, report.shortfall
-    more = DRAWS * math.ceil((1.2 * shortfall - 1) * report.draws / DRAWS)
-    if report.missed_a_mode:
-        plan = Round(DRAWS, DRAWS, math.ceil(1.5 * apart))
-    elif report.draws + more <= MOST_DRAWS:
-        plan = Round(0, more, apart)
-    else:
-        plan = Round(DRAWS // 2, DRAWS, math.ceil(2.5 * apart * math.sqrt(report.draws / DRAWS)))
-    return plan if plan.proposals <= affordable else None
-
-
-def _join(earlier: xr.Dataset | None, chains: list[xr.Dataset]) -> xr.Dataset:
-    group = xr.concat(chains, "chain").assign_coords(chain=np.arange(len(chains)))
-    if earlier is not None:
-        group = xr.concat([earlier, group], "draw")
-    return group.assign_coords(draw=np.arange(group.sizes["draw"]))
+def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
+    whole = xr.concat(parts, dim)
+    return whole.assign_coords({dim: np.arange(whole.sizes[dim])})
 
 
 @contextmanager
-def _progress(label: str | None, total: int) -> Iterator[Callable[[float], None] | None]:
+def _progress(label: str | None, total: float) -> Iterator[Callable[[float], None] | None]:
     if label is None:
         yield None
         return

@@ -150,6 +150,11 @@ class RuleListStep(BlockedStep):
         values = dict(zip(self.var_names, (self._last, theta), strict=True))
         return {**point, **values}, [self._stats(chain, log_posterior)]
 
+    def sort_rows(self, typical: np.ndarray) -> None:
+        """Count faster from now on, given a more typical list than the pilot run's."""
+        if self.target.worth_sorting:
+            self.target = self._make_target(typical)
+
     def _warm_up_further(self, chain: Chain, target: Target) -> np.ndarray:
         chain.target = target  # random prior parameters are tracked in warm-up, and only then
         if self._warm_up is None:
@@ -180,20 +185,22 @@ class RuleListStep(BlockedStep):
         return [current_value(variable) for variable in fixed]
 
     def _read_model(self, point: Any) -> None:
-        self._values_read = matches, weights, *parameters = self._fixed_values()
+        self._values_read = self._fixed_values()
         self.priors: Priors
         if self.read_priors is None:
-            self.priors, self.unused_alpha = as_priors(parameters)
+            self.priors, self.unused_alpha = as_priors(self._values_read[2:])
         else:
             self.priors, self.unused_alpha = self.read_priors(point or self.model.initial_point(0))
+        self.target = self._make_target(None)
+
+    def _make_target(self, typical: np.ndarray | None) -> Target:
+        matches, weights = self._values_read[:2]
+        bits = np.ascontiguousarray(matches).view(np.uint64)
+        codes = observed_codes(self.parts, self.model)
         cardinalities = self.parts.rules.owner.op.cardinalities
         # With room beyond the slots, a chain can show that they are too few.
         capacity = min(2 * self.slots + 8, len(cardinalities))
-        bits, codes = (
-            np.ascontiguousarray(matches).view(np.uint64),
-            observed_codes(self.parts, self.model),
-        )
-        self.target = make_target(bits, cardinalities, codes, weights, self.priors, capacity)
+        return make_target(bits, cardinalities, codes, weights, self.priors, capacity, typical)
 
 
 def check_count(name: str, value: Any) -> None:

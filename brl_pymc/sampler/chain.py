@@ -51,6 +51,10 @@ class Chain(ABC):
         """The log posterior of the best list that the chain has passed through."""
         return self.best_seen
 
+    @property
+    def lags(self) -> bool:
+        return self.height < self.goal - GOAL_MARGIN
+
     def log_posterior(self, rules: np.ndarray, target: Target) -> float:
         return log_posterior(target.problem, self.work, rules, len(rules))
 
@@ -156,7 +160,7 @@ class TemperedChain(Chain):
                 self.met.append(rules)
                 self.ladder.place(0, rules)
                 yield spent
-            if self.height > self.goal - GOAL_MARGIN:
+            if not self.lags:
                 break
 
     def _learn_phrases(self, trials: int) -> None:

@@ -15,8 +15,6 @@ from .rewrite import NO_PHRASES, Phrasebook
 from .rows import Rows, arrange_rows, merge_rows, sample_rows
 from .tempering import PROPOSALS_PER_SWEEP, Ladder, Rules, make_ladder, sweep
 
-# Below this many blocks, sorting the rows saves less than it costs.
-_WORTH_SORTING = 6
 _LONGEST_DRAW = 0.03  # nominal seconds
 
 
@@ -38,6 +36,11 @@ class Target:
     @property
     def pool(self) -> int:
         return len(self.cardinalities)
+
+    @property
+    def worth_sorting(self) -> bool:
+        """Whether sorting the rows by a typical list saves more than it costs."""
+        return len(self.problem.rows.block_class) >= 6
 
     def under(self, priors: Priors) -> Self:
         """The same rows and pool with other prior parameters."""
@@ -73,8 +76,12 @@ def make_target(
     weights: np.ndarray,
     priors: Priors,
     capacity: int,
+    typical: np.ndarray | None = None,
 ) -> Target:
-    """Prepare `bits` (antecedent, word), with class codes and whole weights, for sampling."""
+    """Prepare `bits` (antecedent, word), with class codes and whole weights, for sampling.
+
+    `typical` is a list like those to be sampled; without one, a short run finds it.
+    """
     distinct, total_weight = merge_rows(bits, labels, weights), int(weights.sum())
     neighbours = find_neighbours(sample_rows(bits, distinct, SAMPLED_ROWS))
 
@@ -83,9 +90,11 @@ def make_target(
         problem = _problem(rows, cardinalities, total_weight, priors)
         return Target(problem, neighbours, cardinalities, total_weight, capacity, len(typical))
 
+    if typical is not None:
+        return arranged(typical)
     target = arranged(np.empty(0, np.int64))
     typical = _typical_list(target)
-    if len(target.problem.rows.block_class) < _WORTH_SORTING:
+    if not target.worth_sorting:
         return replace(target, typical_length=len(typical))
     del target  # so that two layouts are never in memory at once
     return arranged(typical)

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 from sklearn.exceptions import ConvergenceWarning
 
 from brl_pymc import Antecedents, load_tictactoe, mine_antecedents
-from brl_pymc.model import run, tasks
+from brl_pymc.model import rounds, run, tasks
 from brl_pymc.model.run import sample_rule_lists
 from tests.enumeration import small
 
@@ -31,7 +31,7 @@ def sample(**options):
 def serial():
     idata, report = sample()
     assert report.converged
-    assert (report.draws, report.proposals_per_draw) != (run.DRAWS, 1)
+    assert (report.draws, report.proposals_per_draw) != (rounds.DRAWS, 1)
     return idata["posterior"]
 
 

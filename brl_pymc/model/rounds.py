@@ -1,0 +1,38 @@
+"""What to run next, given the verdict on what has been run."""
+
+import math
+from typing import NamedTuple
+
+from ..posterior.convergence import Convergence
+
+DRAWS, MOST_DRAWS = 500, 2000
+# Past these, more draws from the same ladder are a worse bet than another warm-up: a shortfall,
+# and the length of the run as a multiple of its warm-up.
+_MOST_SHORTFALL, _MOST_PER_WARM_UP = 4, 24
+
+
+class Round(NamedTuple):
+    """After a warm-up the draws replace the earlier ones. Otherwise they join every `thin`-th."""
+
+    warm_up: int  # proposals for each chain
+    draws: int
+    proposals_per_draw: int
+    thin: int = 1
+    laggards_only: bool = False
+
+    @property
+    def proposals(self) -> int:
+        return self.warm_up + self.draws * self.proposals_per_draw
+
+
+def next_round(report: Convergence, last_warm_up: int) -> Round:
+    apart = report.proposals_per_draw
+    if report.missed_a_mode:
+        return Round(3 * last_warm_up // 2, report.draws, apart, laggards_only=True)
+    wanted = report.draws * max(1.2 * report.shortfall, 1.5)
+    if report.shortfall < _MOST_SHORTFALL and wanted * apart < _MOST_PER_WARM_UP * last_warm_up:
+        thin = math.ceil(wanted / MOST_DRAWS)
+        more = 100 * math.ceil(wanted / thin / 100) - report.draws // thin
+        return Round(0, more, thin * apart, thin)
+    apart = math.ceil(2.5 * apart * math.sqrt(report.draws / DRAWS))
+    return Round(DRAWS * apart // 2, DRAWS, apart)
