@@ -16,11 +16,11 @@ from ..sampler.chain import TemperedChain
 from ..sampler.target import Priors, Target, make_target
 
 LEAST_RATE, MOST_RATE = 3.0, 10.0
-LONG = 13  # rules, from which a posterior tends to have modes far apart
+LONG = 12  # rules, from which a posterior tends to have modes far apart
 CAPACITY = 200
 EFFORT = 30_000  # a chain's proposals for each rule in its lists
 MOST_SECONDS = 3.0  # for one chain's warm-up; nominal, see Target.cost
-CHAINS = 4
+CHAINS, DRAWS = 4, 150
 MOST_ROUNDS = 3
 LOG_ALPHA_SD = 0.7
 # Below this, a rule that was never wrong on a few rows would claim near certainty.
@@ -70,10 +70,13 @@ class Pilot:
         So the pool is cut to `always` and what the best chains use, until all do equally well.
         """
         pool = np.arange(len(self._bits))
-        # The first run was brief, so its lists were on the short side.
-        for _ in range(MOST_ROUNDS if self._length >= 0.75 * LONG else 0):
+        # The first run was brief and had another alpha, so its lists can be far too short.
+        for _ in range(MOST_ROUNDS if self._length >= LONG / 2 else 0):
             target = self._target(pool)
-            runs = [self._run(target, EFFORT, draws=150) for _ in range(CHAINS)]
+            runs = [self._run(target, EFFORT, DRAWS)]
+            if runs[0].length < LONG:
+                break
+            runs += [self._run(target, EFFORT, DRAWS) for _ in range(CHAINS - 1)]
             best = max(runs, key=lambda run: run.log_posterior.mean())
             if best.length < LONG:
                 break
