@@ -1,0 +1,51 @@
+site_name: brl-pymc
+theme: readthedocs
+exclude_docs: "*.py"
+validation:
+  omitted_files: warn
+  anchors: warn
+markdown_extensions: [admonition]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            docstring_options: { warn_missing_types: false }
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+nav:
+  - index.md
+  - Guide:
+      - rule-lists.md
+      - convergence.md
+      - inclusion.md
+      - checks.md
+      - report.md
+      - pymc.md
+      - networks.md
+      - decisions.md
+      - files.md
+      - saving.md
+      - export.md
+  - Method:
+      - model.md
+      - antecedents.md
+      - sampler.md
+      - printed-list.md
+      - paper.md
+  - Reference:
+      - api.md
+      - command.md
+      - limits.md
+  - Benchmarks:
+      - benchmarks/accuracy.md
+      - benchmarks/sampler.md
+      - benchmarks/mining.md
+      - benchmarks/networks.md
+      - benchmarks/checks.md
+      - benchmarks/features.md
+  - contributing.md
