@@ -82,20 +82,18 @@ class _Run:
 
     def sample(self, draws: int | None) -> tuple[xr.DataTree, Convergence]:
         affordable, apart = BUDGET / self.step.target.cost(), self.step.proposals_per_draw
-        plan = Round((draws or DRAWS) * apart, draws or DRAWS, apart)
-        label, warm_up = "Sampling", plan.warm_up
+        plans, label = [Round((draws or DRAWS) * apart, draws or DRAWS, apart)], "Sampling"
         while True:
-            self._play(plan, label)
+            self._play(plans[-1], label)
             idata = self._result()
             report = convergence_report(idata)
-            affordable, warm_up = affordable - plan.proposals, plan.warm_up or warm_up
             if draws is not None or report.converged or len(self.starts) == 1:
                 return idata, report
-            plan = next_round(report, warm_up)
-            if plan.proposals > affordable:
+            self._take_stock()
+            plans.append(next_round(report, plans, any(p.chain.lags for p in self.kept.values())))
+            if sum(plan.proposals for plan in plans) > affordable:
                 return idata, report
             label = f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
-            self._take_stock()
 
     def _take_stock(self) -> None:
         leader = max((piece.chain for piece in self.kept.values()), key=lambda chain: chain.height)

@@ -18,7 +18,7 @@ from .tempering import PROPOSALS_PER_SWEEP, even_out
 
 SEARCH_SHARE = 0.5
 # A chain whose best list is this many nats below its goal searches again, up to so many times.
-GOAL_MARGIN, MOST_SEARCHES = 8.0, 4
+GOAL_MARGIN, MOST_SEARCHES = 5.0, 4
 # How the rest of the warm-up is split; the ladder and the urn are fitted again after each part.
 TUNING_PARTS = (0.05, 0.15, 0.25, 0.35, 0.2)
 FIRST_LEVELS = 3
@@ -134,16 +134,16 @@ class TemperedChain(Chain):
     def warm_up(self, proposals: int) -> Iterator[int]:
         """Each further warm-up builds on what the chain has found, and adds a temperature.
 
-        Its replicas stay where they were, unless the search finds somewhere far better.
+        Its replicas stay where they were, unless they had strayed or the search finds better.
         """
         searching = int(SEARCH_SHARE * proposals)
-        before = self.ladder
+        before, height = self.ladder, self.height
         self.ladder = self.target.ladder([1.0], [before.list_at(0)])
         if before.sweeps:
             self.search.modes.append(Mode(*before.best()))
         yield from self._search(searching)
         self.levels += 1
-        if before.best()[0] > self.height - GOAL_MARGIN:
+        if self.height < height + 1 and before.best()[0] > height - 3 * GOAL_MARGIN:
             self.ladder = even_out(before, self.levels)
         else:
             starts = list(islice(cycle(self.search.starts()), self.levels))
