@@ -55,7 +55,7 @@ def speed_row(cardinality, methods):
 
 
 def speed():
-    """Plain apriori would need over 10 GB for triples; FP-Growth is far slower than either."""
+    """Plain apriori holds rows x candidates, too much for triples. FP-Growth is the slowest."""
     lean = {"low-memory apriori": (apriori, {"low_memory": True})}
     rows = {2: speed_row(2, lean | {"apriori": (apriori, {})}), 3: speed_row(3, lean)}
     print(pd.DataFrame(rows).rename_axis(columns="cardinality").round(3))
