@@ -3,7 +3,6 @@
 import resource
 import sys
 import time
-import timeit
 
 import numpy as np
 import pandas as pd
@@ -14,11 +13,9 @@ from brl_pymc.data.bitsets import pack
 from brl_pymc.data.labels import learn_labels
 from brl_pymc.rules.itemsets import bitset_itemsets
 
+from .stopwatch import cpu_seconds
+
 MIN_SUPPORT = 0.05
-
-
-def seconds(call, repeat=3):
-    return min(timeit.repeat(call, timer=time.process_time, number=1, repeat=repeat))
 
 
 def conditions():
@@ -44,7 +41,10 @@ def by_bitsets(frame, y, cardinality):
 def speed_row(cardinality, methods):
     frame, y = conditions()
     itemsets = by_bitsets(frame, y, cardinality)
-    row = {"itemsets": itemsets, "bitset s": seconds(lambda: by_bitsets(frame, y, cardinality))}
+    row = {
+        "itemsets": itemsets,
+        "bitset s": cpu_seconds(lambda: by_bitsets(frame, y, cardinality), 3),
+    }
     for name, (method, options) in methods.items():
         start = time.process_time()
         if by_mlxtend(method, frame, y, cardinality, **options) != itemsets:
@@ -60,7 +60,7 @@ def speed():
     rows = {2: speed_row(2, lean | {"apriori": (apriori, {})}), 3: speed_row(3, lean)}
     print(pd.DataFrame(rows).rename_axis(columns="cardinality").round(3))
     frame, y = conditions()
-    whole = seconds(lambda: mine_antecedents(frame, y, min_support=MIN_SUPPORT))
+    whole = cpu_seconds(lambda: mine_antecedents(frame, y, min_support=MIN_SUPPORT), 3)
     print(f"mine_antecedents, negations and all, cardinality 2: {whole:.2f} s")
 
 

@@ -19,7 +19,8 @@ from ..posterior.convergence import Convergence
 from ..posterior.decisions import read_payoffs
 from ..posterior.draws import Posterior
 from ..posterior.predictions import Ensemble
-from ..posterior.printed import ListPath, check_length, length_curve
+from ..posterior.printed import ListPath, check_length
+from ..posterior.scores import LengthCurve
 from ..rules.antecedents import Antecedents
 from ..rules.rule_list import RuleList
 from .base import TableClassifier
@@ -27,6 +28,7 @@ from .base import TableClassifier
 if TYPE_CHECKING:
     import pymc as pm
 
+_BRIEF_RUN = 500_000  # proposals a chain
 _PRIOR = ("expected_length", "expected_cardinality", "alpha")
 _MINING = ("min_support", "max_cardinality", "miner", "n_bins", "cut_points", "extra_antecedents")
 _SAMPLING = (
@@ -144,8 +146,11 @@ class BayesianRuleListClassifier(TableClassifier):
         """
         # Fitting imports PyMC and Numba, which predicting must not wait for.
         from ..model.run import sample_rule_lists
+        from ..model.step import check_count
 
         self._uses_posterior()
+        for name in "chains", "draws", "proposals_per_draw":
+            check_count(name, getattr(self, name))
         if self.max_rules is not None:
             check_length("max_rules", self.max_rules)
         self.__dict__.pop("rule_list_", None)  # a fit that fails must not leave the last one's
@@ -156,6 +161,7 @@ class BayesianRuleListClassifier(TableClassifier):
         self.idata_, self.convergence_ = sample_rule_lists(pool, table, labels, **prior, **sampling)
         self._read_draws()
         path = ListPath(self._posterior)
+        self._curve: LengthCurve | None = path.curve
         most = len(path.lists) if self.max_rules is None else self.max_rules
         self.rule_list_, self._rule_draws = path.rule_list(min(path.sufficient_length(), most))
         return self
@@ -170,7 +176,9 @@ class BayesianRuleListClassifier(TableClassifier):
         if own_pool and len(given) == len(_PRIOR):
             return pool, given
         pilot = Pilot(pool.bits(table), pool.cardinalities, labels)
-        if not own_pool:
+        # Narrowing would cost many times a run that the user has made brief.
+        brief = (self.draws or np.inf) * (self.proposals_per_draw or np.inf) < _BRIEF_RUN
+        if not (own_pool or brief):
             n_extra = 0 if self.extra_antecedents is None else len(np.ravel(self.extra_antecedents))
             always = (pool.cardinalities == 1) | (np.arange(len(pool)) < n_extra)
             pool = pool.take(pilot.narrowed(np.flatnonzero(always)))
@@ -260,8 +268,8 @@ class BayesianRuleListClassifier(TableClassifier):
             expects for new labels of the training rows, which is on the hopeful side.
         """
         check_is_fitted(self)
-        rows = None if X is None else self._read_rows(X, self._ensemble.antecedents.columns)
-        return length_curve(self._posterior, rows, y)
+        curve = self._curve or ListPath(self._posterior).curve
+        return curve.scores(None if X is None else self._read_rows(X, curve.antecedents.columns), y)
 
     def with_length(self, n_rules: int) -> Self:
         """A copy whose printed list is the best of `n_rules` rules, with no new sampling.
@@ -298,6 +306,7 @@ class BayesianRuleListClassifier(TableClassifier):
     def _restore(self, state: dict[str, Any], idata: xr.DataTree) -> None:
         self.idata_, self.convergence_ = idata, Convergence.from_dict(state["convergence"])
         self._read_draws()
+        self._curve = None
         self.rule_list_ = RuleList.from_dict(state["rule_list"])
         draws = np.frombuffer(b64decode(state["rule_draws"]), "<f4")
         self._rule_draws = draws.reshape(-1, *self.rule_list_.probabilities.shape)

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..data.bitsets import pack
-from ..data.labels import known_labels
 from ..rules.capture import captured_counts, first_match, log_fit
 from ..rules.rule_list import RuleList
 from ..rules.wording import extra_words, plainest_rules
 from .draws import Posterior, as_posterior
 from .imitation import Rules, nearest_lists
 from .predictions import Ensemble, as_matches, central_interval, distinct_rows
-from .scores import score_cells
+from .scores import LengthCurve
 
 MOST_ROWS = 50_000
 LEAST_LIKELIHOOD = 0.01  # caps a draw's importance weight
@@ -31,6 +30,7 @@ class ListPath:
     ----------
     lists : list of tuple of int
         ``lists[m]`` has m rules, as indices into the ensemble's antecedents.
+    curve : LengthCurve
     """
 
     def __init__(self, posterior: Posterior) -> None:
@@ -47,6 +47,7 @@ class ListPath:
             ensemble, self._matches, codes
         )
         self.lists = self._search(np.searchsorted(ensemble.used, broad).tolist())
+        self.curve = self._curve()
 
     def _search(self, broad: list[int]) -> list[Rules]:
         lists = self._ensemble.lists
@@ -78,20 +79,15 @@ class ListPath:
     def _fit(self, rules: Rules) -> float:
         return float(log_fit(self._cells(rules, self._left_out).T).sum())
 
-    def curve(self, X: Any = None, y: Any = None) -> pd.DataFrame:
-        """See `length_curve`."""
-        if X is None:
-            counts = [self._cells(rules, self._left_out) for rules in self.lists]
-        else:
-            counts = self._held_out_counts(X, y)
+    def _curve(self) -> LengthCurve:
         sums = [self._cells(rules, self._mean) for rules in self.lists]
-        probabilities = [cells / cells.sum(axis=1, keepdims=True) for cells in sums]
-        return pd.DataFrame(map(score_cells, counts, probabilities)).rename_axis("rules")
-
-    def _held_out_counts(self, X: Any, y: Any) -> list[np.ndarray]:
-        bits, n_rows = self._ensemble.antecedents.bits_and_length(X)
-        labels = known_labels(self._posterior.target, self._posterior.classes, n_rows, y)
-        return [captured_counts(bits, rules, labels) for rules in self.lists]
+        return LengthCurve(
+            self._ensemble.antecedents,
+            self._posterior.classes,
+            self.lists,
+            [cells / cells.sum(axis=1, keepdims=True) for cells in sums],
+            [self._cells(rules, self._left_out) for rules in self.lists],
+        )
 
     def sufficient_length(self) -> int:
         """The length past which rules no longer earn their place.
@@ -101,7 +97,7 @@ class ListPath:
         list must also make most of the fall in log loss that any length does. On noise no
         length makes a fall worth its rules, and the list is empty.
         """
-        curve = self.curve()
+        curve = self.curve.scores()
         auc, loss = curve["auc"].to_numpy(), curve["log_loss"].to_numpy()
         price = min(0.0003 + 0.4 / self._weights.sum(), 0.03 * (1 - auc.max()) + 1e-5)
         lengths, fall = np.arange(len(auc)), (loss[0] - loss) * self._weights.sum()
@@ -158,9 +154,7 @@ def length_curve(source: Any, X: Any = None, y: Any = None) -> pd.DataFrame:
         Held-out rows to score on. Without them the scores are those that the posterior expects
         for new labels of the training rows, which is on the hopeful side.
     """
-    if (X is None) != (y is None):
-        raise ValueError("Give both X and y to score on held-out rows, or neither.")
-    return ListPath(as_posterior(source)).curve(X, y)
+    return ListPath(as_posterior(source)).curve.scores(X, y)
 
 
 def check_length(name: str, value: Any) -> int:
