@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from math import log
-from typing import NamedTuple
 
 from .sql_text import case
 
@@ -13,13 +12,6 @@ _SOFTNESS = 32
 _MOST_TERMS = 50
 
 
-class Log(NamedTuple):
-    """A log, which counts as that of zero if any of some tests holds."""
-
-    value: str
-    ruled_out: Sequence[str] = ()
-
-
 def total(terms: Sequence[str]) -> str:
     """A sum, nested so that it stays below the engines' limits on depth."""
     if len(terms) > _MOST_TERMS:
@@ -27,15 +19,15 @@ def total(terms: Sequence[str]) -> str:
     return terms[0] if len(terms) == 1 else f"({' + '.join(terms)})"
 
 
-def peak(logs: Sequence[Log]) -> str:
+def peak(logs: Sequence[str]) -> str:
     """A little more than the greatest log, since the engines share no function for that."""
-    softened = total([_exp(f"{value} / {_SOFTNESS}", ruled_out) for value, ruled_out in logs])
+    softened = total([_exp(f"{value} / {_SOFTNESS}") for value in logs])
     return f"COALESCE({_SOFTNESS} * ln(NULLIF({softened}, 0)), {_BELOW_ALL})"
 
 
-def weight(entry: Log, scale: str) -> str:
-    """A log out of logs, relative to a peak."""
-    return _exp(f"{entry.value} - {scale}", entry.ruled_out)
+def weight(value: str, scale: str) -> str:
+    """A log out of logs, relative to a peak. NULL has no weight."""
+    return _exp(f"{value} - {scale}")
 
 
 def log_of(expression: str) -> str:
@@ -48,5 +40,5 @@ def log_constant(value: float) -> str:
     return f"{log(value):.16E}" if value else _LOG_ZERO
 
 
-def _exp(value: str, ruled_out: Sequence[str]) -> str:
-    return case([(" OR ".join([*ruled_out, f"{value} < {_NEGLIGIBLE}"]), "0")], f"exp({value})")
+def _exp(value: str) -> str:
+    return case([(f"{value} > {_NEGLIGIBLE}", f"exp({value})")], "0")

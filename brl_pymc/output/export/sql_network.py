@@ -15,7 +15,7 @@ from ...networks.network import Network
 from ...networks.plan import CLASS, Scope, Step, cells
 from .comparisons import state_comparisons
 from .sql_chain import MAX_SQL_COLUMNS, ROW, Chain, TooWideError
-from .sql_logs import Log, log_constant, log_of, peak, total, weight
+from .sql_logs import log_constant, log_of, peak, total, weight
 from .sql_text import case, double, holds, identifier, literal
 
 _MOST_REPEATS = 100_000
@@ -151,7 +151,8 @@ class _Elimination:
 
     def _weigh(self, steps: list[Step]) -> dict[Step, tuple[list[str], Message]]:
         """Each step's messages out of logs: a scale for each class, and weights on that scale."""
-        logs = {step: self._received_logs(step) for step in steps}
+        logs = {step: self._gather(step) for step in steps}
+        self._chain.select()
         peaks = {
             step: [
                 self._chain.add(
@@ -167,23 +168,24 @@ class _Elimination:
             scales = peaks[step]
             weights = {k: self._chain.add(weight(e, scales[k[0]])) for k, e in logs[step].items()}
             weighed[step] = scales, weights
-            self._chain.drop(n for message in self._inbox[step].values() for n in message.values())
+            self._chain.drop(logs[step].values())
         self._chain.select()
         return weighed
 
     def _received(self, step: Step) -> Scope:
         return tuple(sorted(set().union(*self._inbox[step])))
 
-    def _received_logs(self, step: Step) -> dict[tuple[int, ...], Log]:
-        """The sum of the messages in each cell; a row's known states rule the other cells out."""
-        scope = self._received(step)
-        return {
-            _key(at, scope): Log(
-                total([message[_key(at, of)] for of, message in self._inbox[step].items()]),
-                [f"s{node} <> {at[node]}" for node in scope if node not in self._expanded],
+    def _gather(self, step: Step) -> Message:
+        """The sum of the messages in each cell; NULL where a row's known states rule it out."""
+        scope, inbox, sums = self._received(step), self._inbox[step], {}
+        for at in self._combinations(scope):
+            differs = " OR ".join(f"s{n} <> {at[n]}" for n in scope if n not in self._expanded)
+            summed = total([message[_key(at, of)] for of, message in inbox.items()])
+            sums[_key(at, scope)] = self._chain.add(
+                case([(differs, "NULL")] if differs else [], summed)
             )
-            for at in self._combinations(scope)
-        }
+        self._chain.drop(name for message in inbox.values() for name in message.values())
+        return sums
 
     def _sum(self, step: Step, at: States, peaks: list[str], weights: Message) -> str:
         """A step on messages."""
@@ -227,7 +229,7 @@ class _Elimination:
     def _normalise(self) -> list[str]:
         chain, received = self._chain, self._inbox[self._end].get((), {})
         priors = map(log_constant, self._constants(self._end, {}))
-        scores = [Log(f"({p} + {received.get((code,), 0)})") for code, p in enumerate(priors)]
+        scores = [f"({p} + {received.get((code,), 0)})" for code, p in enumerate(priors)]
         scale = chain.add(f"max({peak(scores)}) OVER (PARTITION BY {ROW})")
         chain.select()
         weights = [chain.add(f"sum({weight(score, scale)})") for score in scores]
