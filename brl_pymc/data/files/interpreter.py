@@ -10,7 +10,7 @@ import pandas as pd
 from ..cells import ALWAYS_MISSING, MAYBE_MISSING, TRUTH
 from ..table import quoted
 from .dates import has_short_years, looks_like_dates, parse_dates
-from .numbers import bare, looks_like_codes, parse_numbers, plain_numbers, without_unit
+from .numbers import bare, has_digits, looks_like_codes, parse_numbers, plain_numbers, without_unit
 from .source import FileOptions
 from .words import Cells, commonest_spellings, known_spellings
 
@@ -45,6 +45,8 @@ class Interpreter:
             return "number" if cells.text.isin(ALWAYS_MISSING | {"NA"}).all() else "category"
         if text.str.lower().isin(TRUTH).all():
             return "number"
+        if not has_digits(text):
+            return "category"
         if _mostly(looks_like_dates(text), counts):
             return "date"
         amounts, unit = without_unit(text)

@@ -67,6 +67,11 @@ def plain_numbers(text: pd.Series) -> np.ndarray | None:
     return values.to_numpy(zero_copy_only=False)
 
 
+def has_digits(text: pd.Series) -> bool:
+    """Whether any cell has a digit, as every date and finite number does."""
+    return pc.any(pc.match_substring_regex(pa.array(text), r"\pN")).as_py()
+
+
 def looks_like_codes(text: pd.Series) -> bool:
     """Whether digits would be lost as numbers: leading zeros, or more than a float holds."""
     return bool(text.str.fullmatch(CODE).any())
