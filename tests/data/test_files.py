@@ -89,7 +89,12 @@ def test_excel(tmp_path):
         ("gbk", ["男", "女"]),
         ("gbk", ["是", "否"]),
         ("big5", ["台北", "高雄"]),
+        ("cp932", ["はい", "いいえ"]),
+        ("cp1251", ["да", "нет"]),
         ("cp1252", ["sí", "£"]),
+        ("cp1252", ["ação", "não"]),
+        ("utf-16-le", ["sí", "no"]),
+        ("utf-16-be", ["yes", "no"]),
     ],
 )
 def test_encodings_with_little_to_go_on(read, encoding, words):

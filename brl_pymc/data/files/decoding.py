@@ -11,11 +11,10 @@ import charset_normalizer
 
 BLOCK_BYTES = 4 << 20
 
-# Cells hold too little prose to tell some encodings apart, so the commoner one wins a tie.
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
 _WESTERN = ["utf_8", "cp1252"]
 _ANY_SCRIPT = [*_WESTERN, "gb18030", "big5", "cp932", "cp1251"]
-_TIE = 0.1
+_NOT_LATIN = re.compile(rb"(?<![a-z\x80-\xff])[\x80-\xff]{2}")  # accents seldom pair up at first
 
 
 class TextBlocks:
@@ -56,27 +55,23 @@ class TextBlocks:
 
 def _find_encoding(block: bytes) -> str:
     sample, candidates = _evidence(block)
-    mess = {
-        encoding: match.chaos
-        for match in charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=99)
-        for encoding in match.could_be_from_charset
-        if "\0" not in str(match) and (encoding not in _WIDE or "\n" in str(match))
-    }
-    if not mess:
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=99)
+    if any("utf_8" in match.could_be_from_charset for match in matches):
+        return "utf_8"  # other text is almost never valid UTF-8 by chance
+    best = matches.best()
+    if best is None or "\n" not in str(best):
         raise ValueError(
             "The file has NUL or other bytes that are not text, and is not Excel or Parquet; "
             "if it is text, name its --encoding."
         )
-    if "utf_8" in mess:  # other text is almost never valid UTF-8 by chance
-        return "utf_8"
-    return next(e for e in candidates if e in mess and mess[e] <= min(mess.values()) + _TIE)
+    return best.encoding
 
 
 def _evidence(block: bytes) -> tuple[bytes, list[str]]:
     """The bytes that tell the encoding, which digits would drown, and the likely encodings."""
     if b"\0" in block:
         return block[: min(len(block) // 2 * 2, 1 << 20)], _WIDE
-    cells = dict.fromkeys(cell for cell in re.split(b"[,;\t\r\n]", block) if not cell.isascii())
-    sample = b"\n".join(list(cells)[:500] * 4)
-    runs = [len(run) for run in re.findall(b"[\x80-\xff]+", sample)]
-    return sample, _WESTERN if runs.count(1) > 0.75 * sum(runs) else _ANY_SCRIPT
+    distinct = dict.fromkeys(re.split(b"[,;\t\r\n]", block))
+    cells = [cell for cell in distinct if not cell.isascii()][:500]
+    is_latin = 4 * sum(bool(_NOT_LATIN.search(cell)) for cell in cells) < len(cells)
+    return b"\n".join(cells * 4), _WESTERN if is_latin else _ANY_SCRIPT
