@@ -150,6 +150,7 @@ def test_na_among_words_is_missing_where_numbers_use_it_so(read):
         ('a,b\n"1,234",x\n12,y\n', "'1,234' in data row 1.*--decimal"),
         ("a;b\n1.234;x\n12;y\n", "'1.234' in data row 1.*--decimal"),
         ("a,b,c\n1,2,x\n3,4\n5,6,y\n", "Line 3 has 2 cells"),
+        ("a;b\n1,5;x\n2,5;y\nSource: us, them\n", "Line 4 has 1 cells"),
         ("a,b\nr1,1,x\nr2,2,y\nr3,2,y\n", "Line 2 has 3 cells"),
         ('a,b\n1,x\n2,"y\n3,x\n', "Line 3 has a quote"),
         ("a,b\nx,1\ny,2\nTotal,3\n", "totals"),

@@ -20,7 +20,6 @@ from .decoding import BLOCK_BYTES, TextBlocks
 from .header import SAMPLE_ROWS, find_header, tidy_names
 from .source import FileOptions, Source
 
-_MOST_TITLES = 8
 _QUOTED = r'(?<![^,;|\t\n ])"[^"]*(?:""[^"]*)*"'
 _DECIMAL_COMMA = re.compile(r"(?<![^;|\t])[^,;|\t]*\d,\d[^,;|\t]*(?![^;|\t])")
 
@@ -159,26 +158,14 @@ def _rows(text: str, separator: str) -> Any:
 
 
 def _sniff_separator(start: str) -> str:
-    """DuckDB's verdict on an outline of the first rows, without the commas that mislead it.
-
-    It goes by the first line that it sees, so it is asked from several, and the separator that
-    gives the most lines of one length wins.
-    """
+    """DuckDB's verdict on an outline of the first rows, without the commas that mislead it."""
     lines = [line for line in re.sub(_QUOTED, "x", start[:500_000]).split("\n") if line.strip()]
     lines = [
         _DECIMAL_COMMA.sub("x", x) if re.search("[;|\t]", x) else x for x in lines[:SAMPLE_ROWS]
     ]
-    lines = [re.sub("[^,;|\t]+", "x", line) for line in lines] or ["x"]
-    query = "SELECT Delimiter FROM sniff_csv(?, ignore_errors = true, all_varchar = true)"
-    proposed = set()
+    outline = [re.sub("[^,;|\t]+", "x", line) + "\n" for line in lines] or ["x\n"]
+    query = "SELECT Delimiter FROM sniff_csv(?, null_padding = true, all_varchar = true)"
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
-        for first in sorted(map(lines.index, set(lines)))[:_MOST_TITLES]:
-            path = Path(folder, f"{first}.csv")
-            path.write_text("\n".join(lines[first:]) + "\n", encoding="ascii")
-            proposed.add(connection.execute(query, [str(path)]).fetchall()[0][0])
-
-    def evenness(separator: str) -> tuple[int, int]:
-        counts = Counter(line.count(separator) for line in lines if separator in line)
-        return max(((n_lines, count) for count, n_lines in counts.items()), default=(0, 0))
-
-    return max(sorted(proposed), key=evenness)
+        path = Path(folder, "outline.csv")
+        path.write_text("".join(outline), encoding="ascii")
+        return connection.execute(query, [str(path)]).fetchall()[0][0]
