@@ -34,7 +34,7 @@ def call_cost(work: Callable[[], Any]) -> Cost:
     ctypes.CDLL(None).malloc_trim(0)  # memory freed earlier would be used again unseen
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before = _peak_megabytes()
-    return Cost(cpu_seconds(work), _peak_megabytes() - before)
+    return Cost(cpu_seconds(work), max(_peak_megabytes() - before, 0))
 
 
 def command_cost(command: Sequence[Any], environment: Mapping[str, str] | None = None) -> Cost:

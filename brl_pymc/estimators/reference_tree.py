@@ -36,7 +36,7 @@ class ReferenceTree(ClassifierMixin, BaseEstimator):
             self._features += [(column.name, level) for level in levels or [0]]
         matrix = self._matrix(table)
         rows = np.random.default_rng(0).permutation(len(labels))[:_TUNING_ROWS]
-        leaves = min(_LEAVES, key=lambda size: _loss(matrix[rows], labels.take(rows), size))
+        leaves = _LEAVES[_losses(matrix[rows], labels.take(rows)).argmin()]
         self._tree, self._shares = _grow(matrix, labels, leaves)
         splits = self._tree.tree_.feature
         self.columns_used_ = sorted({self._features[split][0] for split in splits[splits >= 0]})
@@ -64,17 +64,27 @@ def _commonest(values: np.ndarray) -> list[Any]:
 def _grow(
     matrix: np.ndarray, labels: Labels, leaves: int
 ) -> tuple[DecisionTreeClassifier, np.ndarray]:
+    """A tree, and the smoothed class shares of each of its nodes."""
     tree = DecisionTreeClassifier(
         criterion="log_loss", max_leaf_nodes=leaves, min_samples_leaf=_MIN_LEAF_ROWS, random_state=0
     ).fit(matrix, labels.codes, labels.weights)
     counts = np.full((tree.tree_.node_count, len(labels.classes)), 1 / len(labels.classes))
-    np.add.at(counts, (tree.apply(matrix), labels.codes), labels.weights)
+    counts[:, tree.classes_] += tree.tree_.value[:, 0] * tree.tree_.weighted_n_node_samples[:, None]
     return tree, counts / counts.sum(axis=1, keepdims=True)
 
 
-def _loss(matrix: np.ndarray, labels: Labels, leaves: int) -> float:
-    loss = 0.0
+def _losses(matrix: np.ndarray, labels: Labels) -> np.ndarray:
+    """The held-out log loss of each size in `_LEAVES`.
+
+    A tree grows best split first and numbers its nodes as it goes, so the tree of n leaves is
+    the first 2n - 1 nodes of the largest.
+    """
+    losses = np.zeros(len(_LEAVES))
     for train, test in KFold(min(3, len(labels))).split(matrix):
-        tree, shares = _grow(matrix[train], labels.take(train), leaves)
-        loss -= labels.weights[test] @ np.log(shares[tree.apply(matrix[test]), labels.codes[test]])
-    return loss
+        tree, shares = _grow(matrix[train], labels.take(train), max(_LEAVES))
+        paths = tree.decision_path(matrix[test])
+        for index, leaves in enumerate(_LEAVES):
+            reached = np.where(paths.indices < 2 * leaves - 1, paths.indices, 0)
+            ends = np.maximum.reduceat(reached, paths.indptr[:-1])
+            losses[index] -= labels.weights[test] @ np.log(shares[ends, labels.codes[test]])
+    return losses
