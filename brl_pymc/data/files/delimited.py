@@ -158,12 +158,17 @@ def _rows(text: str, separator: str) -> Any:
 
 
 def _sniff_separator(start: str) -> str:
-    """DuckDB's verdict on an outline of the first rows, without the commas that mislead it."""
+    """DuckDB's verdict on an outline of the first rows, without the marks that mislead it.
+
+    Those are in quotes, in decimals, or in fewer lines than another mark is, a title apart.
+    """
     lines = [line for line in re.sub(_QUOTED, "x", start[:500_000]).split("\n") if line.strip()]
     lines = [
         _DECIMAL_COMMA.sub("x", x) if re.search("[;|\t]", x) else x for x in lines[:SAMPLE_ROWS]
     ]
-    outline = [re.sub("[^,;|\t]+", "x", line) + "\n" for line in lines] or ["x\n"]
+    spread = {mark: sum(mark in line for line in lines) for mark in ",;|\t"}
+    marks = "".join(mark for mark in spread if spread[mark] >= max(spread.values()) - 1)
+    outline = [re.sub(f"[^{marks}]+", "x", line) + "\n" for line in lines] or ["x\n"]
     query = "SELECT Delimiter FROM sniff_csv(?, null_padding = true, all_varchar = true)"
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
         path = Path(folder, "outline.csv")
