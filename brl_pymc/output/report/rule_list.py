@@ -37,7 +37,7 @@ def list_section(source: Any, posterior: Posterior, X: Any, y: Any) -> list[Bloc
         Picture.of(
             plot_rule_list(rules), "The list, with the training rows that each rule decides."
         ),
-        Grid.of(_list_table(rules), "The same as text, with each class's rows.", (0, 1)),
+        Grid.of(_list_table(rules), "The same as text, numbered as in predictions.", (0, 1)),
     ]
     if not posterior.has_rows:
         return [*blocks, Paragraph(_NO_ROWS.format("accuracy against length"))]
@@ -51,9 +51,9 @@ def list_section(source: Any, posterior: Posterior, X: Any, y: Any) -> list[Bloc
 
 
 def _list_table(rules: RuleList) -> pd.DataFrame:
-    """Numbered lines; of many classes, each rule's three most probable."""
+    """Lines numbered as predictions name them; of many classes, the three most probable."""
     rows = [f"{total:,.0f}" for total in rules.counts.sum(axis=1)]
-    table = {"": range(1, len(rows) + 1), "Rule": rules.clauses, "Rows": rows}
+    table = {"": range(len(rows)), "Rule": rules.clauses, "Rows": rows}
     cells = np.vectorize("{:.1%} ({:.1%} to {:.1%}); n = {:,.0f}".format, otypes=[object])(
         rules.probabilities, rules.intervals[..., 0], rules.intervals[..., 1], rules.counts
     )
