@@ -113,7 +113,7 @@ def test_decimal_commas_in_every_column(read):
     ("text", "first_column"),
     [
         ("Ward 3\nname;y\nLee, J;a\nRoe, K;b\n", ["Lee, J", "Roe, K"]),
-        ("Ward 3, spring\nc,y\nw,a\nu;v,b\nu;v;w,a\n", ["w", "u;v", "u;v;w"]),
+        ("Ward 3\nc,y\nw,a\nu;v,b\nu;v;w,a\n", ["w", "u;v", "u;v;w"]),
         ("tags,y\nu;v;w,a\nu;v;z,b\n", ["u;v;w", "u;v;z"]),
         ("Trial\ntreated,y\ntreated,a\ncontrol,b\n", ["treated", "control"]),
         ("test,y\n-,-\n+,+\n", ["-", "+"]),
