@@ -60,6 +60,7 @@ def fit(
             raise ValueError("A network has no rules to give actions to; pass them to brl predict.")
         read_payoffs(learn_labels(y).classes, **payoffs)  # fail before the fit, not after it
     classifier.fit(X, y, sample_weight=weights)
+    classifier._missing_spellings = file.missing
     _deliver(classifier, payoffs, () if model == "rule-list" else (X, y, weights), out, report)
 
 

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal
 
@@ -20,6 +21,7 @@ from .options import (
     payoff_tables,
     with_options,
 )
+from .terminal import tell
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that brl fit --out wrote.")]
 Out = Annotated[Path | None, option("Write to this file, not to standard output.", "FILE")]
@@ -48,6 +50,7 @@ def predict(
     classifier = _load(model)
     if posterior and hasattr(classifier, "rule_list_"):  # a network always averages
         classifier.set_params(predict_with="posterior")
+    file = replace(file, missing=[*file.missing, *classifier._missing_spellings])
     payoffs = payoff_tables(utilities, costs)
     with _output(out) as sink:
         write_predictions(sink, classifier, data, file, keep or [], intervals, payoffs)
@@ -68,10 +71,14 @@ def export(
 ) -> None:
     """Write a saved model as SQL, Python, JSON, Markdown or LaTeX."""
     check_outputs([out], [model])
-    write = getattr(_load(model), f"to_{form}", None)
+    classifier = _load(model)
+    write = getattr(classifier, f"to_{form}", None)
     if write is None:
         raise ValueError(f"A rule list cannot be written as {form}.")
     text = write(table, dialect=dialect) if form == "sql" else write()
+    if form in ("sql", "python", "json") and classifier._missing_spellings:
+        spellings = " and ".join(classifier._missing_spellings)
+        tell(f"The fit read {spellings} as missing; make such cells null for this export.")
     with _output(out) as sink:
         sink.write(text.encode())
 

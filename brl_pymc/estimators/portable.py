@@ -38,6 +38,7 @@ class Portable:
     target_: str
     n_features_in_: int
     _input_names: list[str]
+    _missing_spellings: Sequence[str] = ()  # what brl fit was told, for brl predict
 
     def save(self: Any, path: str | os.PathLike[str], *, include_rows: bool = False) -> None:
         """Write the model, its settings and its posterior to one netCDF file; see `load`.
@@ -61,6 +62,7 @@ class Portable:
             "class_dtype": str(self.classes_.dtype),
             "inputs": self._input_names,
             "named_inputs": hasattr(self, "feature_names_in_"),
+            "missing": list(self._missing_spellings),
             "state": self._fitted_state(),
         }
         write_model(path, model, draws)
@@ -151,5 +153,6 @@ def load(path: str | os.PathLike[str]) -> Any:
     classifier._input_names, classifier.n_features_in_ = model["inputs"], len(model["inputs"])
     if model["named_inputs"]:
         classifier.feature_names_in_ = np.array(model["inputs"], dtype=object)
+    classifier._missing_spellings = model.get("missing", ())
     classifier._restore(model["state"], draws)
     return classifier

@@ -72,6 +72,15 @@ def test_networks(brl, model):
     assert model.replace("-", "") in type(load("m.nc")).__name__.lower()
 
 
+def test_predict_remembers_what_fit_was_told_is_missing(brl, tmp_path):
+    (tmp_path / "t.csv").write_text("age,ill\n" + "20,no\n80,yes\n80,yes\n-999,yes\n" * 20)
+    (tmp_path / "new.csv").write_text("age,id\n-999,a\n,b\n20,c\n")
+    brl("fit t.csv --target ill --model naive-bayes --missing -999 --out m.nc")
+    coded, blank, young = frame(brl("predict m.nc new.csv").out)["P(yes)"]
+    assert coded == blank > 0.5 > young
+    assert "-999" in brl("export m.nc").err
+
+
 def test_compare(brl):
     lines = brl("compare people.csv --target survived --model tan --model decision-tree").out
     assert [line.split()[0] for line in lines.splitlines()[-2:]] == ["tan", "decision-tree"]
