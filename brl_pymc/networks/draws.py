@@ -7,7 +7,7 @@ import xarray as xr
 
 from .names import safe_names
 from .network import Network
-from .uncertainty import table_blocks
+from .uncertainty import draw_states, table_blocks
 
 CHAINS = 4
 MAX_VALUES = 200_000_000  # 1.6 GB
@@ -56,8 +56,7 @@ def _predict(
     replicated, log_likelihood = [], []
     for tables in blocks:
         probabilities = network.inference(tables).probabilities(states)
-        below = probabilities.cumsum(axis=-1)[..., :-1]
-        replicated.append((rng.random((*below.shape[:2], 1)) >= below).sum(axis=-1))
+        replicated.append(draw_states(probabilities, rng))
         of_truth = probabilities[:, np.arange(len(codes)), codes]
         log_likelihood.append(np.log(np.maximum(of_truth, np.finfo(float).tiny)))
     return replicated, log_likelihood

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import rel_entr
 
 from .network import Network
+from .uncertainty import draw_states
 
 _SIMULATED_STATES = 100_000
 _HELD_STATES = 2**25
@@ -73,9 +74,9 @@ def simulate(network: Network, n_rows: int, rng: np.random.Generator) -> np.ndar
     """States (node, row) drawn from the network."""
     states = np.empty((len(network.variables), n_rows), dtype=np.uint16)
     for node in TopologicalSorter(dict(enumerate(network.parents))).static_order():
-        below = network.probabilities[node].cumsum(axis=-1)[..., :-1]
         given = tuple(states[parent] for parent in network.parents[node])
-        states[node] = (rng.random((n_rows, 1)) >= below[given]).sum(axis=1)
+        chances = np.broadcast_to(network.probabilities[node][given], (n_rows, network.sizes[node]))
+        states[node] = draw_states(chances, rng)
     return states
 
 
@@ -89,9 +90,8 @@ def _information_alone(network: Network, rows: np.ndarray) -> list[float]:
         evidence[block[:, 0], np.arange(len(block))] = block[:, 1]
         blocks.append(network.predict(evidence))
     predicted = np.concatenate(blocks)
-    bits = _bits(
-        predicted, predicted[:1]
-    )  # the class's own state is never read, so that is the prior
+    prior = predicted[:1]  # the class's own state is never read
+    bits = _bits(predicted, prior)
     starts = np.cumsum(sizes, dtype=int)
     return [bits[start + row].mean() for start, row in zip(starts, rows[1:], strict=False)]
 

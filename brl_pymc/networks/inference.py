@@ -123,9 +123,8 @@ class Inference:
             cell += states[scope[axis]]
         table = np.moveaxis(table, known, range(-len(known), 0))
         flat = table.reshape(*table.shape[: len(kept) + 1], -1)
-        return _Factor(
-            kept, flat.take(cell, axis=-1, mode="wrap")
-        )  # in range; this mode is quickest
+        # The cells are in range, and this mode is the quickest.
+        return _Factor(kept, flat.take(cell, axis=-1, mode="wrap"))
 
 
 def _remove(

@@ -26,6 +26,12 @@ def draw_log_tables(network: Network, draws: int, rng: np.random.Generator) -> l
     return tables
 
 
+def draw_states(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One state from each distribution along the last axis."""
+    below = probabilities.cumsum(axis=-1)[..., :-1]
+    return (rng.random((*below.shape[:-1], 1)) >= below).sum(axis=-1)
+
+
 def table_blocks(network: Network, draws: int, seed: int) -> Iterator[list[np.ndarray]]:
     """The draws of `draw_log_tables`, in blocks that are small enough to predict with."""
     steps = summed_cells(network.parents, network.plan, network.sizes)
