@@ -16,7 +16,7 @@ from ..sampler.chain import TemperedChain
 from ..sampler.target import Priors, Target, make_target
 
 LEAST_RATE, MOST_RATE = 3.0, 10.0
-LONG = 12  # rules, from which a posterior tends to have modes far apart
+LONG = 11  # rules, from which a posterior tends to have modes far apart
 CAPACITY = 200
 EFFORT = 30_000  # a chain's proposals for each rule in its lists
 MOST_SECONDS = 3.0  # for one chain's warm-up; nominal, see Target.cost
@@ -67,24 +67,22 @@ class Pilot:
         """The antecedents worth sampling: all, unless lists are long.
 
         Long lists over a rich pool have many poor modes, in which chains would lose their time.
-        So the pool is cut to `always` and what the best chains use, until all do equally well.
+        So the pool is cut to `always` and what the best chain uses, until all do equally well.
         """
         pool = np.arange(len(self._bits))
         # The first run was brief and had another alpha, so its lists can be far too short.
         for _ in range(MOST_ROUNDS if self._length >= LONG / 2 else 0):
             target = self._target(pool)
             runs = [self._run(target, EFFORT, DRAWS)]
-            if runs[0].length < LONG:
+            if runs[0].length < LONG - 2:
                 break
             runs += [self._run(target, EFFORT, DRAWS) for _ in range(CHAINS - 1)]
             best = max(runs, key=lambda run: run.log_posterior.mean())
             if best.length < LONG:
                 break
+            pool = np.union1d(always, pool[np.concatenate(best.lists)])
             floor = best.log_posterior.mean() - best.log_posterior.std() / 2
-            good = [run for run in runs if run.log_posterior.mean() >= floor]
-            used = np.concatenate([rules for run in good for rules in run.lists])
-            pool = np.union1d(always, pool[used])
-            if len(good) == len(runs):
+            if all(run.log_posterior.mean() >= floor for run in runs):
                 break
         return pool
 
