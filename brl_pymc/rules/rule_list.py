@@ -16,6 +16,11 @@ from .antecedents import Antecedents
 from .capture import first_match
 
 INTERVAL = (0.025, 0.975)
+_NEGLIGIBLE = 0.01
+
+
+def _estimate(probability: float, interval: np.ndarray) -> str:
+    return f"{probability:.1%} ({interval[0]:.1%} to {interval[1]:.1%})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,17 +98,32 @@ class RuleList:
         for code in [1] if len(self.classes) == 2 else range(len(self.classes)):
             label = f"{self.target} = {self.classes[code]}"
             table[f"n({self.classes[code]})"] = [f"{n:,.0f}" for n in self.counts[:, code]]
-            table[f"P({label}) (95% interval)"] = [
-                f"{probability:.1%} ({low:.1%} to {high:.1%})"
-                for probability, (low, high) in zip(
-                    self.probabilities[:, code], self.intervals[:, code], strict=True
-                )
-            ]
+            estimates = map(_estimate, self.probabilities[:, code], self.intervals[:, code])
+            table[f"P({label}) (95% interval)"] = list(estimates)
         return pd.DataFrame(table)
 
+    def _by_line(self) -> pd.DataFrame:
+        """With many classes, side by side is too wide for a terminal: so a line for each.
+
+        A class that a rule never saw and all but rules out is left out.
+        """
+        lines = []
+        for clause, *figures in zip(
+            self.clauses, self.counts, self.probabilities, self.intervals, strict=True
+        ):
+            opening = [clause, f"{figures[0].sum():,.0f}"]
+            for label, count, probability, interval in zip(self.classes, *figures, strict=True):
+                if count or probability >= _NEGLIGIBLE:
+                    lines.append(
+                        [*opening, str(label), f"{count:,.0f}", _estimate(probability, interval)]
+                    )
+                    opening = ["", ""]
+        return pd.DataFrame(lines, columns=["rule", "rows", self.target, "n", "P (95% interval)"])
+
     def __repr__(self) -> str:
+        table = self.to_text_frame() if len(self.classes) == 2 else self._by_line()
         columns = []
-        for heading, cells in self.to_text_frame().items():
+        for heading, cells in table.items():
             texts = [str(heading), *cells]
             align = str.ljust if heading == "rule" else str.rjust
             columns.append([align(text, max(map(len, texts))) for text in texts])

@@ -28,6 +28,16 @@ def test_it_prints_names_counts_probabilities_and_intervals():
     assert PAPER.to_frame()["rows"].tolist() == np.bincount(PAPER.decision_rule(X)).tolist()
 
 
+def test_many_classes_print_one_below_another():
+    lines = [
+        " ".join(line.split())
+        for line in str(score_rules(["age = child"], X, X["class"])).splitlines()
+    ]
+    assert lines[0] == "rule rows class_target n P (95% interval)"
+    assert lines[1].startswith("if age = child 109 1st 6 6.2% (")
+    assert [line.split()[0] for line in lines[2:]] == ["2nd", "3rd", "else", "2nd", "3rd", "crew"]
+
+
 def test_it_survives_json():
     again = RuleList.from_dict(json.loads(json.dumps(PAPER.to_dict())))
     assert str(again) == str(PAPER)
