@@ -1,5 +1,6 @@
 """Default fits on each seed, and the paper's moves given the same CPU time."""
 
+import sys
 from collections.abc import Iterator
 
 import arviz as az
@@ -15,7 +16,11 @@ def _effective_draws(idata) -> float:
 
 
 def _paper_rate(problem, seconds: float) -> float:
-    """Effective draws a second in a whole fit of about this length."""
+    """Effective draws a second in a whole fit of about this length.
+
+    Past half a minute it is cut short, which only flatters chains that are stuck.
+    """
+    seconds = min(seconds, 30)
     run = {"moves": "paper", "draws": 500, "random_state": 0}
     fixed = problem.fit(proposals_per_draw=1, **run)[2]
     each = (problem.fit(proposals_per_draw=200, **run)[2] - fixed) / 200
@@ -30,6 +35,7 @@ def convergence_rows(names: list[str], seeds: int) -> Iterator[dict]:
         for seed in range(seeds):
             idata, report, seconds = problem.fit(random_state=seed)
             best = float(idata["sample_stats"]["log_posterior"].max())
+            print(name, seed, f"{seconds:.1f} s", report.verdict, file=sys.stderr, flush=True)
             runs.append((report, seconds, _effective_draws(idata) / seconds, best))
         reports, seconds, rates, bests = zip(*runs, strict=True)
         means = [report.mean_log_posterior for report in reports]
