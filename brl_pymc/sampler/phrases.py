@@ -9,7 +9,8 @@ from .stream import below, uniform
 
 # A pair is kept if the exchange costs fewer nats than this in the list where it was tried.
 TOLERANCE = 7.0
-NEW_RULES = 3
+# Rules that are in only one of the two runs. With fewer, a slot update does the same job.
+LEAST_DIFFERENT = 3
 
 
 def find_pairs(
@@ -32,41 +33,15 @@ def _try_exchanges(
     trials: int,
     pairs: np.ndarray,
 ) -> int:
-    """Cut two lists at a rule that they share, or at their ends, and try one's run in the other."""
+    """Try a run of one list's rules in another list, and keep the pair if little changes."""
     found, stream = 0, work.stream
     for _ in range(trials):
         one, two = below(len(archive), stream), below(len(archive), stream)
         host, donor = archive[one], archive[two]
-        start = below(lengths[one], stream)
-        stop = min(start + 1 + below(LONGEST, stream), lengths[one])
-        # The padding after the last rule is shared too, so tails are found like any other run.
-        donor_stop = _position(donor, host[stop])
-        donor_start = _position(donor, host[start - 1]) + 1 if start else 0
-        if uniform(stream) < 0.5:
-            size = 1 + below(LONGEST, stream)
-            if uniform(stream) < 0.5:
-                donor_start = donor_stop - size
-            else:
-                donor_stop = donor_start + size
-        if donor_start < 0 or donor_stop > lengths[two]:
-            continue
-        while (
-            start + 1 < stop and donor_start + 1 < donor_stop and host[start] == donor[donor_start]
-        ):
-            start, donor_start = start + 1, donor_start + 1
-        while (
-            start + 1 < stop
-            and donor_start + 1 < donor_stop
-            and host[stop - 1] == donor[donor_stop - 1]
-        ):
-            stop, donor_stop = stop - 1, donor_stop - 1
-        size, new_size = stop - start, donor_stop - donor_start
-        if size < 1 or not 1 <= new_size <= LONGEST:
-            continue
-        shared = 0
-        for position in range(start, stop):
-            shared += donor_start <= _position(donor, host[position]) < donor_stop
-        if size + new_size - 2 * shared < NEW_RULES:
+        start, size, donor_start, new_size = _choose_runs(
+            host, lengths[one], donor, lengths[two], stream
+        )
+        if not size:
             continue
         length = splice(work, host, lengths[one], start, size, donor[donor_start:], new_size)
         if length < 0:
@@ -83,6 +58,33 @@ def _try_exchanges(
         if found == len(pairs):
             break
     return found
+
+
+@kernel
+def _choose_runs(
+    host: np.ndarray, length: int, donor: np.ndarray, donor_length: int, stream: np.ndarray
+) -> tuple[int, int, int, int]:
+    """The start and size of a run in each list, cut at shared rules; zeros if there is none."""
+    start = below(length, stream)
+    stop = min(start + 1 + below(LONGEST, stream), length)
+    # The padding after the last rule is shared too, so tails are found like any other run.
+    end = _position(donor, host[stop])
+    begin = _position(donor, host[start - 1]) + 1 if start else 0
+    if uniform(stream) < 0.5:  # cut at one shared rule only
+        size = 1 + below(LONGEST, stream)
+        begin, end = (end - size, end) if uniform(stream) < 0.5 else (begin, begin + size)
+    if begin < 0 or end > donor_length or stop == start:
+        return 0, 0, 0, 0
+    while start + 1 < stop and begin + 1 < end and host[start] == donor[begin]:
+        start, begin = start + 1, begin + 1
+    while start + 1 < stop and begin + 1 < end and host[stop - 1] == donor[end - 1]:
+        stop, end = stop - 1, end - 1
+    different = stop - start + end - begin
+    for position in range(start, stop):
+        different -= 2 * (begin <= _position(donor, host[position]) < end)
+    if different < LEAST_DIFFERENT or not 1 <= end - begin <= LONGEST:
+        return 0, 0, 0, 0
+    return start, stop - start, begin, end - begin
 
 
 @kernel

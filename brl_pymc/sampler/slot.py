@@ -14,6 +14,7 @@ temperature: prior * likelihood ** beta * exp(bonus * length).
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,6 +44,15 @@ NEIGHBOUR_CHANCE = 0.3
 _NEGLIGIBLE = -37.0
 
 
+class Base(NamedTuple):
+    """The list without the open slot. Its cells are in the workspace."""
+
+    rules: np.ndarray
+    length: int
+    n_tiles: int
+    log_prior: float
+
+
 @kernel
 def update_slot(
     problem: Problem,
@@ -69,12 +79,11 @@ def update_slot(
     if not movable:
         return length, base_likelihood
 
-    base_prior = log_prior(prior, rules, length, work.unused[0])
-    empty_weight = base_prior + beta * base_likelihood + math.log(EMPTY_SLOT)
-    filled_offset = bonus + math.log(1 - EMPTY_SLOT) - prior.log_count[length + 1]
+    base = Base(rules, length, n_tiles, log_prior(prior, rules, length, work.unused[0]))
+    empty_weight = base.log_prior + beta * base_likelihood + math.log(EMPTY_SLOT)
     mark(work, rules, length, True)
 
-    # The first pass only weighs the present filler; `held` picks its rows of work.scores.
+    # The first pass only weighs the present filler; `held` picks its two rows of work.scores.
     first, weight, held = filler, -np.inf, 0
     for attempt in range(TRIES + 1):
         candidate, needed = filler, -np.inf
@@ -85,23 +94,7 @@ def update_slot(
             needed = weight - log_q_ratio + log_uniform(stream)
         proposed = empty_weight
         if candidate != nothing:
-            likelihoods, densities = work.scores[2 - held], work.scores[3 - held]
-            best = score_insertions(
-                problem.rows, problem.terms, work.cells, n_tiles, length, candidate, likelihoods
-            )
-            anywhere = _prior_anywhere(prior, work.unused[0], length, base_prior, candidate)
-            # Most candidates would fail even if every position were as good as their best.
-            if anywhere + beta * best + filled_offset + prior.log_count[length + 1] <= needed:
-                proposed = -np.inf
-            else:
-                for position in range(length + 1):
-                    here = (
-                        anywhere
-                        if anywhere < np.inf
-                        else _prior_at(prior, work, rules, length, position, candidate)
-                    )
-                    densities[position] = here + beta * likelihoods[position] + filled_offset
-                proposed = _log_total(densities, length + 1)
+            proposed = _weigh(problem, work, base, candidate, beta, bonus, needed, 2 - held)
         if attempt:
             kind = ADD if filler == nothing else REMOVE if candidate == nothing else REPLACE
             record(work, kind, proposed > needed)
@@ -116,6 +109,37 @@ def update_slot(
         record(work, MOVE, position != old_position)
     insert(rules, length, position, filler)
     return length + 1, work.scores[held, position]
+
+
+@kernel
+def _weigh(
+    problem: Problem,
+    work: Workspace,
+    base: Base,
+    antecedent: int,
+    beta: float,
+    bonus: float,
+    needed: float,
+    row: int,
+) -> float:
+    """The antecedent's log weight as the filler, or -inf if that is surely below `needed`.
+
+    Each position's log likelihood goes to work.scores[row], and its log weight to the next row.
+    """
+    prior, positions = problem.prior, base.length + 1
+    likelihoods, weights = work.scores[row], work.scores[row + 1]
+    best = score_insertions(
+        problem.rows, problem.terms, work.cells, base.n_tiles, base.length, antecedent, likelihoods
+    )
+    anywhere = _prior_anywhere(prior, work.unused[0], base, antecedent)
+    offset = bonus + math.log(1 - EMPTY_SLOT) - prior.log_count[positions]
+    # Most candidates would fail even if every position were as good as their best.
+    if anywhere + beta * best + offset + prior.log_count[positions] <= needed:
+        return -np.inf
+    for position in range(positions):
+        here = anywhere if anywhere < np.inf else _prior_at(prior, work, base, position, antecedent)
+        weights[position] = here + beta * likelihoods[position] + offset
+    return _log_total(weights, positions)
 
 
 @kernel
@@ -135,9 +159,7 @@ def _propose(
 
 
 @kernel
-def _prior_anywhere(
-    prior: Prior, unused: np.ndarray, length: int, base_prior: float, antecedent: int
-) -> float:
+def _prior_anywhere(prior: Prior, unused: np.ndarray, base: Base, antecedent: int) -> float:
     """The log prior of the base list plus the antecedent, or +inf if its position matters.
 
     It does only when the list uses up a cardinality.
@@ -146,17 +168,15 @@ def _prior_anywhere(
     for other in range(len(unused)):
         if unused[other] == (other == group):
             return np.inf
-    longer = prior.log_length[length + 1] - prior.log_length[length]
-    return base_prior + longer + prior.log_group[group] - prior.log_count[unused[group]]
+    longer = prior.log_length[base.length + 1] - prior.log_length[base.length]
+    return base.log_prior + longer + prior.log_group[group] - prior.log_count[unused[group]]
 
 
 @kernel
-def _prior_at(
-    prior: Prior, work: Workspace, rules: np.ndarray, length: int, position: int, antecedent: int
-) -> float:
-    copy_rules(rules, work.trial, length)
-    insert(work.trial, length, position, antecedent)
-    return log_prior(prior, work.trial, length + 1, work.unused[1])
+def _prior_at(prior: Prior, work: Workspace, base: Base, position: int, antecedent: int) -> float:
+    copy_rules(base.rules, work.trial, base.length)
+    insert(work.trial, base.length, position, antecedent)
+    return log_prior(prior, work.trial, base.length + 1, work.unused[1])
 
 
 @kernel
