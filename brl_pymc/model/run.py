@@ -19,6 +19,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ..posterior.convergence import Convergence, convergence_report
 from ..rules.antecedents import Antecedents
+from ..sampler.search import best_height
 from .build import build_model
 from .rounds import DRAWS, Round, next_round
 from .step import RuleListStep, TooFewSlotsError, check_count
@@ -87,6 +88,9 @@ class _Run:
             self._play(plans[-1], label)
             idata = self._result()
             report = convergence_report(idata)
+            if report.converged and self._audit(plans):
+                idata = self._result()
+                report = convergence_report(idata)
             if draws is not None or report.converged or len(self.starts) == 1:
                 return idata, report
             self._take_stock()
@@ -95,11 +99,27 @@ class _Run:
                 return idata, report
             label = f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
 
+    def _audit(self, plans: list[Round]) -> bool:
+        """Search for a better mode if the chains hardly have, or they could agree in a poor one.
+
+        It tells them, and so the verdict, the height that it reaches. Returns whether it ran.
+        """
+        usual = DRAWS * self.step.target.suggested_proposals()
+        warm_up = len(self.starts) * sum(plan.warm_up for plan in plans)
+        if self.step.moves != "paper" and warm_up >= 2 * usual:
+            return False
+        height = best_height(self.step.target, usual, np.random.default_rng(self.starts[0].seed))
+        for piece in self.kept.values():
+            piece.chain.best_seen = max(piece.chain.best_seen, height)
+            stats = piece.groups["sample_stats"]
+            stats["best_log_posterior"] = stats["best_log_posterior"].clip(min=height)
+        return True
+
     def _take_stock(self) -> None:
         leader = max((piece.chain for piece in self.kept.values()), key=lambda chain: chain.height)
         self.step.sort_rows(leader.ladder.list_at(0))
         for number, piece in self.kept.items():
-            piece.chain.goal = leader.height
+            piece.chain.goal = max(leader.height, piece.chain.best_seen)
             self.starts[number] = self.starts[number]._replace(chain=piece.chain)
 
     def _play(self, plan: Round, label: str) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .problem import Workspace
+from .problem import Workspace, log_posterior, make_workspace
 from .proposals import Urn, fill_urn
 from .rewrite import NO_PHRASES
 from .target import Target
@@ -93,6 +93,13 @@ class Search:
         self.uses += alone.visits > 0.3 * alone.sweeps
         _admit(self.modes, Mode(*alone.best()))
         return alone.list_at(0)
+
+
+def best_height(target: Target, proposals: int, rng: np.random.Generator) -> float:
+    """The best log posterior at which a run of one whole search ends."""
+    work = make_workspace(target.problem, target.capacity, rng)
+    runs = Search(target.pool, rng).improve(target, work, proposals)
+    return max(log_posterior(target.problem, work, rules, len(rules)) for _, rules in runs)
 
 
 def _fresh(modes: list[Mode], rng: np.random.Generator) -> Run:

@@ -14,7 +14,10 @@ from sklearn.exceptions import ConvergenceWarning
 from brl_pymc import Antecedents, load_tictactoe, mine_antecedents
 from brl_pymc.model import rounds, run, tasks
 from brl_pymc.model.run import sample_rule_lists
+from brl_pymc.sampler.chain import TemperedChain
+from brl_pymc.sampler.search import Mode
 from tests.enumeration import small
+from tests.shared import challenges, needs_shared
 
 PROBLEM = small([1] * 10 + [2] * 20, rows=150)
 X = pd.DataFrame(PROBLEM.matches).add_prefix("x")
@@ -90,6 +93,35 @@ def test_a_spent_budget_is_not_convergence(monkeypatch):
     with pytest.warns(ConvergenceWarning, match="NOT converged.*moves='auto'"):
         _, report = sample_rule_lists(pool, boards, wins, moves="paper", random_state=0)
     assert not report.converged
+
+
+@needs_shared
+def test_chains_that_agree_in_a_poor_mode_are_not_converged(monkeypatch):
+    """Started in tic-tac-toe's wide mode with no search, they pass every other check."""
+    problem = challenges().load("tictactoe")
+    pool = Antecedents.from_columns(problem.matches, problem.cardinalities)
+    poor = problem.matches.columns.get_indexer(["middle_middle = o"])
+
+    def no_search(chain, proposals):
+        ladder = chain.target.ladder([0.1], [poor])
+        for beta in np.geomspace(0.1, 1, 10):
+            ladder = chain.target.ladder([beta], ladder.lists())
+            chain.target.sweep(ladder, chain.urn, chain.book, chain.work, 20_000)
+        chain.search.modes = [Mode(*ladder.best())]
+        return iter(())
+
+    monkeypatch.setattr(TemperedChain, "_search", no_search)
+    with pytest.warns(ConvergenceWarning, match="stuck below a far better list"):
+        _, report = sample_rule_lists(
+            pool,
+            problem.matches,
+            problem.labels,
+            chains=2,
+            draws=1000,
+            proposals_per_draw=600,
+            random_state=0,
+        )
+    assert [check.name for check in report.checks if not check.passed] == ["Gap to the best mode"]
 
 
 def test_one_chain_is_never_called_converged():
