@@ -27,6 +27,8 @@ def read_folds(results: Path) -> pd.DataFrame:
     """One row for each model, table and fold."""
     folds = pd.DataFrame([json.loads(path.read_text()) for path in results.glob("*.json")])
     ours = folds[folds["model"] == "brl"]
+    # In a run that is not finished, peers are compared on the folds that are.
+    folds = folds.merge(ours[["table", "fold"]])
     averaged = {measure: ours[f"posterior_{measure}"] for measure in MEASURES[:3]}
     posterior = ours.assign(model="posterior", leaves=np.nan, **averaged)
     return pd.concat([folds, posterior]).set_index(["model", "table", "fold"]).sort_index()
