@@ -42,6 +42,8 @@ class RuleListStep(BlockedStep):
     """
 
     name = "rule_list"
+    target: Target
+    priors: Priors
     stats_dtypes_shapes: dict[str, Any] = {  # noqa: RUF012 (PyMC reads it from the class)
         "log_posterior": (np.float64, []),
         "best_log_posterior": (np.float64, []),
@@ -186,7 +188,6 @@ class RuleListStep(BlockedStep):
 
     def _read_model(self, point: Any) -> None:
         self._values_read = self._fixed_values()
-        self.priors: Priors
         if self.read_priors is None:
             self.priors, self.unused_alpha = as_priors(self._values_read[2:])
         else:
