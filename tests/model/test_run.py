@@ -129,6 +129,15 @@ def test_one_chain_is_never_called_converged():
         assert not sample(chains=1, proposals_per_draw=None)[1].converged
 
 
+@pytest.fixture
+def keyboard():
+    """A shell starts background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("keyboard")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize("at_draw", [3, 80])
 def test_ctrl_c_stops_the_fit_in_warm_up_or_after(monkeypatch, n_jobs, at_draw):
