@@ -219,7 +219,7 @@ def convergence_report(source: Any) -> Convergence:
     }
     heights = posterior.log_posterior
     traces = [heights, posterior.lengths.astype(float)]
-    moves = [str(name).removesuffix("_tried") for name in stats if str(name).endswith("_tried")]
+    moves = sorted(name.removesuffix("_tried") for name in stats if name.endswith("_tried"))
     tried = {move: int(stats[f"{move}_tried"].sum()) for move in moves}
     return Convergence(
         chains=heights.shape[0],
