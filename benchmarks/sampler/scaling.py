@@ -1,6 +1,7 @@
 """Two cores against one, and ten times the rows."""
 
 import resource
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -8,6 +9,7 @@ from time import perf_counter, process_time
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
 
 from brl_pymc import BayesianRuleListClassifier
 
@@ -48,6 +50,7 @@ def _table(n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def _fit_rows(n_rows: int) -> dict:
+    warnings.simplefilter("ignore", ConvergenceWarning)
     fixed = {"draws": 100, "proposals_per_draw": 200, "random_state": 0}
     BayesianRuleListClassifier(**fixed).fit(*_table(1000))
     X, y = _table(n_rows)

@@ -58,8 +58,10 @@ class Target:
         sweep(self.problem, self.neighbours, urn, book, work, ladder, sweeps)
 
     def suggested_proposals(self) -> int:
-        """Proposals per draw that suffice for most posteriors with lists of this length."""
+        """Proposals per draw that suffice for most posteriors of this size."""
         wanted = 400 + 8 * self.typical_length * min(self.typical_length, 32)
+        # More rows deepen the valleys between modes, however short the lists.
+        wanted = max(wanted, min(self.total_weight // 3, 3000))
         return min(wanted, 1 + int(_LONGEST_DRAW / self.cost()))
 
     def cost(self) -> float:
