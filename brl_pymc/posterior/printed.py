@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.bitsets import pack
+from ..data.sampling import systematic_rows
 from ..rules.capture import captured_counts, first_match, log_fit
 from ..rules.rule_list import RuleList
 from ..rules.wording import extra_words, plainest_rules
@@ -189,8 +190,5 @@ def _at_most(most: int, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Indices and new weights of a systematic sample of weighted rows; all, if they are few."""
     if len(weights) <= most:
         return np.arange(len(weights)), weights
-    stride = weights.sum() / most
-    rows, hits = np.unique(
-        np.searchsorted(weights.cumsum(), (np.arange(most) + 0.5) * stride), return_counts=True
-    )
-    return rows, hits * stride
+    rows, hits = np.unique(systematic_rows(weights, most), return_counts=True)
+    return rows, hits * (weights.sum() / most)

@@ -3,16 +3,16 @@
 import numpy as np
 
 from ..data.bitsets import n_words, pack
+from ..data.sampling import systematic_rows
 
 _BYTES_AT_ONCE = 1 << 22
 
 
 def plain_rows(weights: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
     """Row indices, each as often as its weight says; a random `most` of them if there are more."""
-    ends = np.cumsum(weights)
-    total = max(round(ends[-1]), 1)
-    chosen = np.arange(total) if total <= most else np.sort(rng.choice(total, most, replace=False))
-    return np.searchsorted(ends, (chosen + 0.5) * (ends[-1] / total))
+    total = max(round(weights.sum()), 1)
+    chosen = None if total <= most else np.sort(rng.choice(total, most, replace=False))
+    return systematic_rows(weights, total, chosen)
 
 
 def take_rows(bits: np.ndarray, sets: np.ndarray, rows: np.ndarray) -> np.ndarray:

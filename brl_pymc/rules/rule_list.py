@@ -12,15 +12,12 @@ import pandas as pd
 
 from ..data.columns import Column
 from ..data.conditions import Conjunction, describe
+from ..data.percent import with_interval
 from .antecedents import Antecedents
 from .capture import first_match
 
 INTERVAL = (0.025, 0.975)
 _NEGLIGIBLE = 0.01
-
-
-def _estimate(probability: float, interval: np.ndarray) -> str:
-    return f"{probability:.1%} ({interval[0]:.1%} to {interval[1]:.1%})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,7 +95,7 @@ class RuleList:
         for code in [1] if len(self.classes) == 2 else range(len(self.classes)):
             label = f"{self.target} = {self.classes[code]}"
             table[f"n({self.classes[code]})"] = [f"{n:,.0f}" for n in self.counts[:, code]]
-            estimates = map(_estimate, self.probabilities[:, code], self.intervals[:, code])
+            estimates = map(with_interval, self.probabilities[:, code], *self.intervals[:, code].T)
             table[f"P({label}) (95% interval)"] = list(estimates)
         return pd.DataFrame(table)
 
@@ -114,9 +111,8 @@ class RuleList:
             opening = [clause, f"{figures[0].sum():,.0f}"]
             for label, count, probability, interval in zip(self.classes, *figures, strict=True):
                 if count or probability >= _NEGLIGIBLE:
-                    lines.append(
-                        [*opening, str(label), f"{count:,.0f}", _estimate(probability, interval)]
-                    )
+                    estimate = with_interval(probability, *interval)
+                    lines.append([*opening, str(label), f"{count:,.0f}", estimate])
                     opening = ["", ""]
         return pd.DataFrame(lines, columns=["rule", "rows", self.target, "n", "P (95% interval)"])
 
