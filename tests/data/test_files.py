@@ -130,6 +130,16 @@ def test_tables_that_invite_a_misreading(read, text, first_column):
     assert read(text).iloc[:, 0].tolist() == first_column
 
 
+@pytest.mark.parametrize("separator", ",;|\t")
+def test_a_long_column_of_distinct_cells(read, separator):
+    values = np.random.default_rng(0).normal(size=3000)
+    table = pd.DataFrame({"x": values, "id": [f"{n:05}" for n in range(3000)]})
+    table.loc[2000:, "x"] = np.nan
+    assert_frame_equal(read(table.to_csv(index=False, sep=separator, na_rep="NA")), table)
+    with pytest.raises(ValueError, match="'pending' in data row 2,001"):
+        read(table.to_csv(index=False, sep=separator, na_rep="pending"))
+
+
 def test_words_that_only_look_missing_or_numeric(read):
     table = read(
         "pain,region,doors,gene,n\nNone,NA,2,AA,NA\nMild,EU,5more,Aa,1\nNone,NA,5more,aa,2\n"

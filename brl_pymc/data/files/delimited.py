@@ -3,15 +3,12 @@
 import csv
 import io
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from pathlib import Path
 from typing import IO, Any
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
@@ -20,6 +17,7 @@ from .decoding import BLOCK_BYTES, TextBlocks
 from .header import SAMPLE_ROWS, find_header, tidy_names
 from .source import FileOptions, Source
 
+_SEPARATORS = "\t;|,"  # a comma stands within cells too, so it loses a tie
 _QUOTED = r'(?<![^,;|\t\n ])"[^"]*(?:""[^"]*)*"'
 _DECIMAL_COMMA = re.compile(r"(?<![^;|\t])[^,;|\t]*\d,\d[^,;|\t]*(?![^;|\t])")
 
@@ -138,7 +136,7 @@ def _before_open_quote(text: str, end: int) -> int:
 def _find_layout(start: str, separator: str | None) -> _Layout:
     if separator is not None and (len(separator) != 1 or not separator.isascii()):
         raise ValueError(f"The separator must be one ASCII character, not {separator!r}.")
-    separator = separator or _sniff_separator(start)
+    separator = separator or _find_separator(start)
     reader = _rows(start, separator)
     sample = [(row, reader.line_num) for row in islice(reader, SAMPLE_ROWS)]
     rows = [row for row, _ in sample]
@@ -157,20 +155,17 @@ def _rows(text: str, separator: str) -> Any:
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
 
 
-def _sniff_separator(start: str) -> str:
-    """DuckDB's verdict on an outline of the first rows, without the marks that mislead it.
-
-    Those are in quotes, in decimals, or in fewer lines than another mark is, a title apart.
-    """
-    lines = [line for line in re.sub(_QUOTED, "x", start[:500_000]).split("\n") if line.strip()]
+def _find_separator(start: str) -> str:
+    """The mark that cuts most of the first lines alike, leaving out quotes and decimal commas."""
+    unquoted = re.sub(_QUOTED, "x", "\n".join(start.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]))
     lines = [
-        _DECIMAL_COMMA.sub("x", x) if re.search("[;|\t]", x) else x for x in lines[:SAMPLE_ROWS]
+        _DECIMAL_COMMA.sub("x", line) if "," in line and re.search("[;|\t]", line) else line
+        for line in unquoted.split("\n")
     ]
-    spread = {mark: sum(mark in line for line in lines) for mark in ",;|\t"}
-    marks = "".join(mark for mark in spread if spread[mark] >= max(spread.values()) - 1)
-    outline = [re.sub(f"[^{marks}]+", "x", line) + "\n" for line in lines] or ["x\n"]
-    query = "SELECT Delimiter FROM sniff_csv(?, null_padding = true, all_varchar = true)"
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
-        path = Path(folder, "outline.csv")
-        path.write_text("".join(outline), encoding="ascii")
-        return connection.execute(query, [str(path)]).fetchall()[0][0]
+
+    def evenness(mark: str) -> tuple[int, int]:
+        cuts = Counter(line.count(mark) for line in lines if mark in line)
+        return max((n_lines, n_cuts) for n_cuts, n_lines in cuts.items())
+
+    found = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    return max(found, key=evenness, default=",")

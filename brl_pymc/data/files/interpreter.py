@@ -10,7 +10,7 @@ import pandas as pd
 from ..cells import ALWAYS_MISSING, MAYBE_MISSING, TRUTH
 from ..table import quoted
 from .dates import has_short_years, looks_like_dates, parse_dates
-from .numbers import bare, has_digits, looks_like_codes, parse_numbers, plain_numbers, without_unit
+from .numbers import bare, has_digits, looks_like_codes, parse_numbers, without_unit
 from .source import FileOptions
 from .words import Cells, commonest_spellings, known_spellings
 
@@ -47,12 +47,12 @@ class Interpreter:
             return "number"
         if not has_digits(text):
             return "category"
-        if _mostly(looks_like_dates(text), counts):
+        if _mostly(looks_like_dates(text), text, counts):
             return "date"
         amounts, unit = without_unit(text)
         text = bare(amounts if unit == "%" or len(text) > 2 * _MANY_VALUES else text)
         point, comma = (~np.isnan(parse_numbers(text, mark)) for mark in ".,")
-        if not _mostly(point | comma, counts):
+        if not _mostly(point | comma, text, counts):
             if (point | comma).sum() > _MANY_VALUES:
                 self._note(cells, "mixes numbers and words")
             return "category"
@@ -74,7 +74,7 @@ class Interpreter:
                 truth = pd.array(cells.text.str.lower().map(TRUTH), "boolean").take(cells.codes)
                 return truth.to_numpy(bool) if present.all() else truth
             values = self._written_numbers(cells, present)
-        whole = np.all(np.abs(values) < 2**53) and not np.any(values % 1)
+        whole = np.all(np.abs(values) < 2**53) and not _has_fractions(values)
         return (values.astype(np.int64) if whole else values).take(cells.codes)
 
     def dates(self, cells: Cells) -> np.ndarray:
@@ -126,8 +126,8 @@ class Interpreter:
     def _plain_numbers(self, cells: Cells) -> np.ndarray | None:
         if (self._options.decimal or self._decimals.get(cells.name)) == ",":
             return None
-        values = plain_numbers(cells.text)
-        if values is not None and np.any(values[np.isfinite(values)] % 1):
+        values = cells.plain_numbers
+        if values is not None and _has_fractions(values):
             self._decimals[cells.name] = "."
         return values
 
@@ -194,13 +194,17 @@ class Interpreter:
         )
 
 
-def _mostly(fits: np.ndarray, counts: np.ndarray) -> bool:
+def _has_fractions(values: np.ndarray) -> bool:
+    return bool((values > np.floor(values)).any())
+
+
+def _mostly(fits: np.ndarray, text: pd.Series, counts: np.ndarray) -> bool:
     """Whether the cells that do not fit are slips, and not levels like the last of 1, 2, 3+."""
     n_rows, strays = counts.sum(), counts[~fits].sum()
     if 2 * strays >= n_rows:
         return False
     if fits.sum() > _MANY_VALUES:
-        return bool((~fits).sum() <= _MANY_VALUES or strays <= 5 * _STRAY_SHARE * n_rows)
+        return bool(text[~fits].nunique() <= _MANY_VALUES or strays <= 5 * _STRAY_SHARE * n_rows)
     return bool(strays <= max(1, _STRAY_SHARE * n_rows))
 
 

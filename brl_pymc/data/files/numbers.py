@@ -55,12 +55,13 @@ def parse_numbers(text: pd.Series, decimal: str) -> np.ndarray:
 def plain_numbers(text: pd.Series) -> np.ndarray | None:
     """The usual case, quickly: every cell is blank, or a number as a program writes it."""
     cells = pa.array(text)
-    present = pc.not_equal(cells, "")
+    present = pc.if_else(pc.equal(cells, ""), None, cells)
     try:
-        values = pc.if_else(present, cells, None).cast(pa.float64())
+        present[:_SAMPLE].cast(pa.float64())  # a cast is slow to fail, so try a few cells first
+        values = present.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
-    dotted = cells.filter(pc.match_substring(cells, "."))[:_SAMPLE]
+    dotted = cells.take(pc.indices_nonzero(pc.match_substring(cells, "."))[:_SAMPLE])
     may_be_thousands = pc.all(pc.match_substring_regex(dotted, _THOUSANDS)).as_py()
     if may_be_thousands or pc.any(pc.is_nan(values)).as_py():
         return None
@@ -74,4 +75,4 @@ def has_digits(text: pd.Series) -> bool:
 
 def looks_like_codes(text: pd.Series) -> bool:
     """Whether digits would be lost as numbers: leading zeros, or more than a float holds."""
-    return bool(text.str.fullmatch(CODE).any())
+    return bool(pc.any(pc.match_substring_regex(pa.array(text), f"^(?:{CODE})$")).as_py())

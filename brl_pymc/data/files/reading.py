@@ -83,7 +83,8 @@ def read_table(
     options = FileOptions(types or {}, missing, decimal, day_first, separator, encoding, sheet)
     frame = read_file(path, options).frame
     words = [n for n, t in frame.dtypes.items() if _is_plain_text(t) and n not in options.types]
-    return frame.astype(dict.fromkeys(words, "str"))
+    values = {name: _spelled(v.array) if name in words else v for name, v in frame.items()}
+    return pd.DataFrame(values, copy=False)
 
 
 def read_file(
@@ -236,6 +237,11 @@ def _is_text(kind: pa.DataType) -> bool:
 
 def _is_plain_text(dtype: Any) -> bool:
     return dtype == "category" and not dtype.ordered and dtype.categories.dtype == "str"
+
+
+def _spelled(words: Any) -> Any:
+    """A categorical as text, several times quicker than by ``astype``."""
+    return words.categories.array.take(words.codes, allow_fill=True)
 
 
 def _numbers_rows(values: pd.Series) -> bool:

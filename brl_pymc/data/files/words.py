@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,13 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..cells import ALWAYS_MISSING, MAYBE_MISSING, NO_NUMBER
+from .numbers import plain_numbers
 
 _INVISIBLE = " \t\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
+_FIRST_LOOK = 1_000
 
 
 @dataclass(frozen=True)
 class Cells:
-    """A column of text as its distinct cells, which is all that has to be interpreted."""
+    """A column of text as its distinct cells, which is all that has to be interpreted.
+
+    Where hardly any cell comes twice, each row stands for itself.
+    """
 
     name: str
     codes: np.ndarray
@@ -27,20 +33,25 @@ class Cells:
     @classmethod
     def of(cls, name: str, column: pa.ChunkedArray, missing: Collection[str], before: int) -> Self:
         """The distinct cells of a batch that follows ``before`` rows."""
-        encoded = column.fill_null("").dictionary_encode().combine_chunks()
-        raw, trimmed = encoded.dictionary, pc.utf8_trim(encoded.dictionary, _INVISIBLE)
-        text = (raw if trimmed.equals(raw) else trimmed).to_pandas()
-        if not text.str.isascii().all():
+        codes, cells = _distinct(column.fill_null(""))
+        raw, trimmed = cells.to_pandas(), pc.utf8_trim(cells, _INVISIBLE)
+        text = raw if trimmed.equals(cells) else trimmed.to_pandas()
+        if pc.any(pc.invert(pc.string_is_ascii(trimmed))).as_py():
             text = text.str.normalize("NFC")
         text = text.mask(text.isin(missing), "") if missing else text
-        return cls(name, encoded.indices.to_numpy(), raw.to_pandas(), text, before)
+        return cls(name, codes, raw, text, before)
 
     @property
     def counts(self) -> np.ndarray:
         """How many rows hold each distinct cell."""
         return np.bincount(self.codes, minlength=len(self.text))
 
-    @property
+    @cached_property
+    def plain_numbers(self) -> np.ndarray | None:
+        """The cells as floats, if each is blank or a number as a program writes it."""
+        return plain_numbers(self.text)
+
+    @cached_property
     def no_number(self) -> np.ndarray:
         """Which cells would be missing in a column of numbers or dates."""
         return self.text.str.lower().isin(NO_NUMBER).to_numpy()
@@ -55,6 +66,13 @@ class Cells:
         """The rows, given what each distinct cell stands for."""
         codes, categories = pd.factorize(spellings)
         return pd.Categorical.from_codes(codes.take(self.codes), categories, validate=False)
+
+
+def _distinct(column: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
+    if len(column[:_FIRST_LOOK].unique()) > 0.99 * _FIRST_LOOK:
+        return np.arange(len(column), dtype=np.int32), column.combine_chunks()
+    encoded = column.dictionary_encode().combine_chunks()
+    return encoded.indices.to_numpy(), encoded.dictionary
 
 
 def folded(text: pd.Series) -> pd.Series:
