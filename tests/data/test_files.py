@@ -1,4 +1,5 @@
 import gzip
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,8 @@ from brl_pymc.data import limits
 from brl_pymc.data.columns import Column
 from brl_pymc.data.files import FileOptions, decoding, delimited
 from brl_pymc.data.files.reading import stream_file
+
+pytestmark = pytest.mark.filterwarnings("ignore:The file is not UTF-8")
 
 CLEAN = pd.DataFrame(
     {
@@ -100,6 +103,17 @@ def test_excel(tmp_path):
 def test_encodings_with_little_to_go_on(read, encoding, words):
     text = "a,b,c\n" + "".join(f"{n}.25,female,{words[n % 2]}\n" for n in range(50))
     assert read(text.encode(encoding))["c"][:2].tolist() == words
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1250", "Győr"), ("cp949", "서울")])
+def test_a_guessed_encoding_is_never_silent(read, encoding, word):
+    content = f"town,y\n{word},a\nx,b\n".encode(encoding)
+    with pytest.warns(UserWarning, match=f"--encoding.* {encoding}") as raised:
+        guessed = read(content)["town"][0]
+    assert repr(guessed) in str(raised[0].message)
+    with warnings.catch_warnings(action="error"):
+        assert read(content, encoding=encoding)["town"][0] == word
+        assert read(content.decode(encoding))["town"][0] == word
 
 
 def test_decimal_commas_in_every_column(read):

@@ -3,11 +3,14 @@
 import codecs
 import io
 import re
+import warnings
 import zlib
 from collections.abc import Iterator
 from typing import IO
 
 import charset_normalizer
+
+from ..table import quoted
 
 BLOCK_BYTES = 4 << 20
 
@@ -63,6 +66,14 @@ def _find_encoding(block: bytes) -> str:
         raise ValueError(
             "The file has NUL or other bytes that are not text, and is not Excel or Parquet; "
             "if it is text, name its --encoding."
+        )
+    if candidates != _WIDE:  # the same bytes can spell words in several of the older encodings
+        words = [cell[:30] for cell in dict.fromkeys(str(best).split("\n"))]
+        warnings.warn(
+            f"The file is not UTF-8, and was taken for {best.encoding}, in which it has "
+            f"{quoted(words, 4)}. If that is misspelt, name its encoding: --encoding cp1250 for "
+            "Central European text, cp949 for Korean.",
+            stacklevel=1,
         )
     return best.encoding
 
