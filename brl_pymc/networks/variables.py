@@ -17,6 +17,7 @@ OTHER = "(other)"
 
 _FEW_LEVELS = 10
 _MIN_LEVEL_ROWS = 5  # in a column with too many levels, what one needs to be kept
+_MAX_RARE_SHARE = 0.25  # of the rows; with more in rare levels, a column names individuals
 
 
 @dataclass(frozen=True)
@@ -94,11 +95,13 @@ def _categories(
     column: Column, values: np.ndarray, weights: np.ndarray, most: int
 ) -> tuple[Variable, np.ndarray]:
     n_levels = len(column.levels)
-    if n_levels <= min(most, _FEW_LEVELS) or n_levels <= min(most, weights.sum() / 2):
-        variable = Variable(column, tuple(map(str, column.levels)))
-        return variable, variable.state_of(values)
+    whole = Variable(column, tuple(map(str, column.levels)))
+    if n_levels <= min(most, _FEW_LEVELS):
+        return whole, whole.state_of(values)
     codes = np.fmin(values, n_levels).astype(np.intp)
     rows = np.bincount(codes, weights, n_levels)[:n_levels]
+    if n_levels <= most and rows[rows < _MIN_LEVEL_ROWS].sum() <= _MAX_RARE_SHARE * rows.sum():
+        return whole, codes
     commonest = np.argsort(-rows, kind="stable")[: most - 1]
     kept = np.sort(commonest[rows[commonest] >= _MIN_LEVEL_ROWS])
     levels = tuple(column.levels[level] for level in kept)

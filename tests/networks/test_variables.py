@@ -57,3 +57,14 @@ def test_rare_categories_are_pooled_and_their_names_forgotten():
 def test_an_id_column_is_left_out():
     with pytest.warns(UserWarning, match="left out"):
         assert fit([f"patient {i}" for i in range(40)]).columns_used_ == []
+
+
+@pytest.mark.parametrize("gaps", [0, 2000])
+def test_an_identifier_that_recurs_or_is_often_missing_is_left_out(gaps):
+    customers = [f"customer {number}" for number in range(100)] * 3
+    with pytest.warns(UserWarning, match="100 categories; all rare"):
+        assert fit([*customers, *[None] * gaps]).columns_used_ == []
+
+
+def test_a_few_rare_categories_keep_their_states():
+    assert len(rows_by_state(fit(["a"] * 100 + list("bcdefghijklm")))) == 13
