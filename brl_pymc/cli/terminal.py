@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ..data.files.reading import Reading
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_MANY_ROWS = 100  # among so many, a count or a measurement has ties
 
 
 def show(result: object) -> None:
@@ -47,6 +48,8 @@ def _facts(values: Any) -> Iterator[str]:
         yield "boolean"
     else:
         yield f"{column.kind:8}  {column.show(present.min())} to {column.show(present.max())}"
+    if values.dtype.kind == "i" and len(values) >= _MANY_ROWS and values.is_unique:
+        yield "differs in every row, so --exclude it if it is an identifier"
     if len(present) < len(encoded):
         yield f"{len(encoded) - len(present):,} missing"
 

@@ -45,6 +45,12 @@ def test_fit_prints_the_list_and_how_it_read_the_file(brl):
     assert os.path.getsize("r.html") > 10_000
 
 
+def test_a_numeric_identifier_is_pointed_out(brl):
+    read_table("people.csv").to_csv("numbered.csv", index_label="ticket")
+    told = brl("fit numbered.csv --target survived --model naive-bayes").err
+    assert [line.split()[0] for line in told.splitlines() if "identifier" in line] == ["ticket"]
+
+
 def test_demo(brl):
     assert "sex = " in brl("demo").out
 
