@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Rectangle
 from matplotlib.path import Path
 
+from ..data.percent import percent
 from ..networks.explain import importance
 from ..networks.network import Network
 from ..networks.plan import CLASS
@@ -109,7 +110,7 @@ def _input(
     )
     axes.add_patch(bar).set_clip_path(outline)
     write(axes, left + 8, y, label)
-    write(axes, right - 8, y, f"{share:.0%}", color=MUTED, ha="right")
+    write(axes, right - 8, y, percent(share, 0), color=MUTED, ha="right")
 
 
 def _box(axes: Axes, left: float, right: float, y: float, colour: str) -> FancyBboxPatch:

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from ...data.percent import percent
 from ...networks.network import Network
 from ...rules.rule_list import RuleList
 
@@ -79,7 +80,7 @@ def _network_rows(model: Network) -> list[list[str]]:
     counts = np.concatenate(model.counts, axis=None)
     shares = np.concatenate(model.probabilities, axis=None)
     cells = zip(cell_names(model), counts, shares, strict=True)
-    return [[name, f"{count:,.0f}", f"{share:.1%}"] for name, count, share in cells]
+    return [[name, f"{count:,.0f}", percent(share)] for name, count, share in cells]
 
 
 def _markdown(text: str) -> str:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from sklearn.utils import check_scalar
 
+from ...data.percent import percent
 from ...posterior.draws import as_posterior
 from ...posterior.inclusion import inclusion_probabilities
 from ...sampler.prior import truncated_poisson
@@ -98,7 +99,7 @@ def plot_inclusion(source: Any, by: str = "antecedent", n: int = 15) -> Figure:
     sheet.fill(named, 0, texts)
     sheet.ruler(scale)
     sheet.intervals(scale, frame["probability"], frame["chain_min"], frame["chain_max"])
-    sheet.fill(written, 1, [f"{value:.0%}" for value in frame["probability"]], ha="right")
+    sheet.fill(written, 1, [percent(value, 0) for value in frame["probability"]], ha="right")
     sheet.fill(position, 0, places, color=MUTED)
     return sheet.figure
 

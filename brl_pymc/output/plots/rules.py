@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...data.conditions import describe
+from ...data.percent import estimated_percent, with_interval
 from ...posterior.printed import fitted_list
 from ...rules.rule_list import RuleList
 from .canvas import FAINT, MUTED, SMALL, Sheet, text_width, wrap, wrap_rule
@@ -47,10 +48,7 @@ def _one_class(rules: RuleList, codes: np.ndarray, heading: str, names: list[str
     lines = np.arange(len(codes))
     values, (lower, upper) = rules.probabilities[lines, codes], rules.intervals[lines, codes].T
     top = next(top for top in (0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if upper.max() <= top)
-    figures = [
-        f"{value:.1%} ({100 * low:.1f} to {100 * high:.1f})"
-        for value, low, high in zip(values, lower, upper, strict=True)
-    ]
+    figures = list(map(with_interval, values, lower, upper))
     columns = [(heading, 130.0), ("", max(map(text_width, figures)))]
     if names:
         columns.insert(0, ("Likeliest class", max(70, *map(text_width, names))))
@@ -76,7 +74,7 @@ def _every_class(rules: RuleList) -> Figure:
         axes.get_xticklabels()[1].set_horizontalalignment("right")
         sheet.intervals(axes, values, lower, upper)
         for y, value, low, high in zip(sheet.y, values, lower, upper, strict=True):
-            _beside(axes, y, f"{value:.0%}", low, high)
+            _beside(axes, y, estimated_percent(value, 0), low, high)
     return sheet.figure
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ...data.percent import percent
 from ...posterior.checks.cases import REPLICATES
 from ...posterior.checks.verdict import LEVEL, PredictiveChecks
 from ..plots.fit import plot_calibration
@@ -17,7 +18,8 @@ def checks_section(checks: PredictiveChecks | None) -> list[Block]:
     summary = summary.rename(columns={"P-value": "p"})
     tables = {
         "The worst fitted subgroups of a single condition.": checks.subgroups,
-        "The worst fitted of all antecedents and pairs of conditions.": checks.search,
+        "The worst fitted of all antecedents and pairs of conditions. A pair whose own rate fits "
+        "is listed because the effect of one condition depends on the other.": checks.search,
     }
     return [
         Verdict(checks.verdict, checks.passed),
@@ -43,8 +45,8 @@ def _subgroups(table: pd.DataFrame, target: str, caption: str) -> Grid:
             line.subgroup,
             line.outcome,
             f"{line.rows:,}",
-            f"{line.observed:.1%}",
-            f"{line.predicted:.1%} ({line.lower:.1%} to {line.upper:.1%})",
+            percent(line.observed),
+            f"{percent(line.predicted)} ({percent(line.lower)} to {percent(line.upper)})",
             f"{line.p_value:.3f}",
         )
         for line in table.head(SUBGROUPS_SHOWN).itertuples()

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...data.percent import percent, with_interval
 from .blocks import Block, Grid, Paragraph, Picture
 
 MOST_INPUTS = 40
@@ -17,7 +18,7 @@ def graph_section(estimator: Any, importance: pd.DataFrame) -> list[Block]:
     importance = importance.head(MOST_INPUTS)
     table = {
         "Input": importance.index,
-        "Importance": importance["importance"].map("{:.1%}".format),
+        "Importance": importance["importance"].map(percent),
         "Alone (bits)": importance["alone"].map("{:.3f}".format),
         "Given the others (bits)": importance["given_others"].map("{:.3f}".format),
     }
@@ -34,7 +35,7 @@ def tables_section(estimator: Any, importance: pd.DataFrame) -> list[Block]:
     cells = {name: counts.size for name, counts in zip(network.names, network.counts, strict=True)}
     ranked = [network.names[0], *importance.index]
     shown = [name for name in ranked if cells[name] <= MOST_CELLS][:MOST_TABLES]
-    text = "Probabilities in percent, with 95% credible intervals that take the graph as given."
+    text = "Probabilities, with 95% credible intervals that take the graph as given."
     if len(shown) < len(ranked):
         text += (
             f" Of {len(ranked):,} tables, these are the most important that fit a page; "
@@ -47,10 +48,7 @@ def _grid(name: str, table: pd.DataFrame) -> Grid:
     """A line for each state of the parents, and if they are few a column for each of the node's."""
     parents = table.index.names[:-1]
     caption = f"P({name}{' | ' * bool(parents)}{', '.join(parents)})"
-    cells = [
-        f"{100 * line.probability:.1f} ({100 * line.lower:.1f}\N{EN DASH}{100 * line.upper:.1f})"
-        for line in table.itertuples()
-    ]
+    cells = list(map(with_interval, table["probability"], table["lower"], table["upper"]))
     states = table.index.to_frame().to_numpy()
     n_states = table.index.get_level_values(-1).nunique()
     if n_states > MOST_STATES_ACROSS:

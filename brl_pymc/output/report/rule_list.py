@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...data.percent import percent, with_interval
 from ...model.sensitivity import prior_sensitivity
 from ...posterior.convergence import Convergence
 from ...posterior.draws import Posterior
@@ -54,7 +55,7 @@ def _list_table(rules: RuleList) -> pd.DataFrame:
     """Lines numbered as predictions name them; of many classes, the three most probable."""
     rows = [f"{total:,.0f}" for total in rules.counts.sum(axis=1)]
     table = {"": range(len(rows)), "Rule": rules.clauses, "Rows": rows}
-    cells = np.vectorize("{:.1%} ({:.1%} to {:.1%}); n = {:,.0f}".format, otypes=[object])(
+    cells = np.vectorize(_cell, otypes=[object])(
         rules.probabilities, rules.intervals[..., 0], rules.intervals[..., 1], rules.counts
     )
     if len(rules.classes) == 2:
@@ -65,6 +66,10 @@ def _list_table(rules: RuleList) -> pd.DataFrame:
         for line, order in zip(cells, np.argsort(-rules.probabilities), strict=True)
     ]
     return pd.DataFrame(table)
+
+
+def _cell(probability: float, low: float, high: float, count: float) -> str:
+    return f"{with_interval(probability, low, high)}; n = {count:,.0f}"
 
 
 def convergence_section(posterior: Posterior, convergence: Convergence) -> list[Block]:
@@ -102,8 +107,8 @@ def _top_lists(posterior: Posterior) -> Block:
             "\n".join(f"{n}. {rule}" for n, rule in enumerate(rules, 1)) or "The default rule alone"
             for rules in lists["rules"]
         ],
-        "Probability": lists["probability"].map("{:.1%}".format),
-        "In any order": lists["any_order"].map("{:.1%}".format),
+        "Probability": lists["probability"].map(percent),
+        "In any order": lists["any_order"].map(percent),
     }
     if not posterior.has_rows:
         del table["Probability"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ...data.percent import percent
 from .calibration import Calibration
 from .cases import REPLICATES, Cases
 from .subgroups import FEWEST_ROWS, Subgroups
@@ -88,7 +89,7 @@ class PredictiveChecks:
         worst = next(table.itertuples())
         return (
             f"{worst.subgroup} ({worst.rows:,} rows): {self.target} = {worst.outcome} in "
-            f"{worst.observed:.1%}, predicted {worst.predicted:.1%}"
+            f"{percent(worst.observed)}, predicted {percent(worst.predicted)}"
         )
 
     def __repr__(self) -> str:
