@@ -28,9 +28,8 @@ class Subgroups:
         self._shape = members.shape[:2]
         self._by_word = transposed(members.reshape(-1, members.shape[-1]))
         self._singles = np.flatnonzero([len(each) == 1 for each in cases.pool.conjunctions])
-        self._column = pd.factorize(pd.Index([c[0].column.name for c in cases.pool.conjunctions]))[
-            0
-        ]
+        names = [each[0].column.name for each in cases.pool.conjunctions]
+        self._column = np.unique(names, return_inverse=True)[1]
 
     def unused(self) -> tuple[float, pd.DataFrame]:
         """The p-value and the table of the single conditions that the model does not use."""
@@ -70,7 +69,7 @@ class Subgroups:
         return float(p_values(extremes[0], extremes[1:])), table
 
     def _z_scores(self, groups: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        """Of a group's count or, for a pair on two columns, of its interaction if that is more extreme.
+        """Of a group's count or, if more extreme, of the interaction of its two columns.
 
         A pair's count varies with what the posterior leaves open about each of its conditions,
         which would hide an interaction. The contrast between its four cells does not.
