@@ -32,14 +32,37 @@ def family_gains(
             cell[row] = column[row] * n_cells + cell[row] if known else n_cells * size
         n_cells *= size
     gains = np.zeros(len(extras))
-    for index, extra in enumerate(extras):
-        column, size = states[extra], sizes[extra]
-        counts = np.zeros((size + 1, n_cells + 1))  # the last of each axis takes the gaps
-        for row in range(n_rows):
-            counts[column[row], cell[row]] += weights[row]
-        table = counts[:size, :n_cells].copy().reshape(-1, n_states)
-        gains[index] = _gain(table, child_rows, prior_rows)
+    for start in range(0, len(extras), 4):
+        counts = _count_four(states, extras[start:], cell, weights, n_cells, sizes)
+        for index in range(start, min(start + 4, len(extras))):
+            table = counts[index - start, : sizes[extras[index]], :n_cells].copy()
+            gains[index] = _gain(table.reshape(-1, n_states), child_rows, prior_rows)
     return gains
+
+
+@njit(cache=True, nogil=True)
+def _count_four(
+    states: np.ndarray,
+    nodes: np.ndarray,
+    cell: np.ndarray,
+    weights: np.ndarray,
+    n_cells: int,
+    sizes: np.ndarray,
+) -> np.ndarray:
+    """Counts (node, state, cell) of the first four nodes; the last of an axis takes the gaps.
+
+    Each count must wait for the last one of its cell, so four tables take little longer than one.
+    """
+    last = len(nodes) - 1
+    a, b, c, d = nodes[0], nodes[min(1, last)], nodes[min(2, last)], nodes[min(3, last)]
+    counts = np.zeros((4, max(sizes[a], sizes[b], sizes[c], sizes[d]) + 1, n_cells + 1))
+    for row in range(len(weights)):
+        at, weight = cell[row], weights[row]
+        counts[0, states[a, row], at] += weight
+        counts[1, states[b, row], at] += weight
+        counts[2, states[c, row], at] += weight
+        counts[3, states[d, row], at] += weight
+    return counts
 
 
 @njit(cache=True, nogil=True)
@@ -50,12 +73,11 @@ def _gain(table: np.ndarray, child_rows: float, prior_rows: float) -> float:
     of the others; with no credit, each further parent would cost a share of the whole gain.
     """
     n_states = table.shape[1]
-    margin, gain = np.zeros(n_states), 0.0
+    margin = np.zeros((1, n_states))
     for line in table:
-        gain += _evidence(line, prior_rows / table.size)
         for state in range(n_states):
-            margin[state] += line[state]
-    gain -= _evidence(margin, prior_rows / n_states)
+            margin[0, state] += line[state]
+    gain = _evidence(table, prior_rows) - _evidence(margin, prior_rows)
     rows = margin.sum()
     lost = child_rows - rows
     if rows == 0 or lost <= 0:
@@ -65,7 +87,7 @@ def _gain(table: np.ndarray, child_rows: float, prior_rows: float) -> float:
         total = line.sum()
         for state in range(n_states):
             if line[state] > 0:
-                log_ratio = log(line[state] / total * rows / margin[state])
+                log_ratio = log(line[state] / total * rows / margin[0, state])
                 mean += line[state] / rows * log_ratio
                 square += line[state] / rows * log_ratio**2
     error = sqrt(max(square - mean**2, 0.0) * lost * child_rows / rows)
@@ -73,16 +95,19 @@ def _gain(table: np.ndarray, child_rows: float, prior_rows: float) -> float:
 
 
 @njit(cache=True, nogil=True)
-def _evidence(counts: np.ndarray, prior: float) -> float:
-    """The log Dirichlet-multinomial probability of one sequence with these counts."""
-    total = evidence = 0.0
-    for count in counts:
-        if count > 0:
-            total += count
-            evidence += lgamma(prior + count) - lgamma(prior)
-    if total == 0:
-        return 0.0
-    return evidence + lgamma(prior * len(counts)) - lgamma(prior * len(counts) + total)
+def _evidence(table: np.ndarray, prior_rows: float) -> float:
+    """The log Dirichlet-multinomial probability of one sequence with each line's counts."""
+    in_cell, in_line = prior_rows / table.size, prior_rows / len(table)
+    empty_cell, empty_line, evidence = lgamma(in_cell), lgamma(in_line), 0.0
+    for line in table:
+        total = 0.0
+        for count in line:
+            if count > 0:
+                total += count
+                evidence += lgamma(in_cell + count) - empty_cell
+        if total > 0:
+            evidence += empty_line - lgamma(in_line + total)
+    return evidence
 
 
 @njit(cache=True, nogil=True)
