@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln, softmax
 
-from ..data.bitsets import unpack
 from ..posterior.counts import rule_counts
 from ..posterior.draws import PRIOR_PARAMETERS, Posterior, as_posterior
 from ..posterior.predictions import Ensemble
@@ -168,5 +167,5 @@ class _Draws:
             theta = self._counts + alpha
             ensemble = replace(ensemble, theta=theta / theta.sum(axis=2, keepdims=True))
         bits = take_rows(self.posterior.training.bits, ensemble.used, self.probe)
-        blocks = ensemble.blocks(unpack(bits, len(self.probe)).T)
+        blocks = ensemble.blocks(bits, len(self.probe))
         return np.vstack([np.tensordot(weights, draws, 1) for _, draws in blocks])

@@ -4,140 +4,140 @@ Nearness is cross-entropy. The search is greedy insertion, with each rule in tur
 the best one put in; it runs up from the empty list and down from a long one.
 """
 
-from collections.abc import Sequence
+from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
-from ..rules.capture import log_fit
-
-type Rules = tuple[int, ...]
+from ..data.bitsets import pack, transpose, unpack
+from ..rules.capture import Rules
+from ..rules.insertions import Worth, best_positions
+from ..rules.kernels import add_masses
 
 LEAST_GAIN = 0.2  # nats over all rows
 FEWEST_ROWS = 3  # that a rule must decide
 _RULED_OUT = 1e3
 _TINY = 1e-6
+_QUANTA_PER_ROW = 64
+_FEWEST_QUANTA, _MOST_QUANTA = 1 << 16, 1 << 20
 
 
-def _worth(cells: np.ndarray) -> np.ndarray:
-    """Minus the cross-entropy of cells (class, ...); one with next to no rows is ruled out."""
-    return log_fit(cells) - _RULED_OUT * (cells.sum(axis=0) < FEWEST_ROWS - 0.5)
+class _Goal:
+    """The probabilities to imitate, in whole quanta, so that sums are exact and logs are looked up.
+
+    Each row's rounding error is carried on to the next.
+    """
+
+    def __init__(self, bits: np.ndarray, mass: np.ndarray, costs: np.ndarray) -> None:
+        self.costs = costs
+        # A last set of every row gives each cell's whole mass.
+        self._bits = np.vstack([bits, pack(np.ones(len(mass), bool))])
+        self._matches = unpack(transpose(self._bits)[: len(mass)], len(self._bits))
+        per_row = np.clip(_QUANTA_PER_ROW * mass.sum(), _FEWEST_QUANTA, _MOST_QUANTA) / mass.sum()
+        running = np.rint(per_row * mass.cumsum(axis=0))
+        self._mass = np.diff(running, axis=0, prepend=0).astype(np.int32, order="C")
+        n = np.arange(running[-1].sum() + 1) / per_row
+        self._of_class = n * np.log(np.maximum(n, 1e-300))
+        self._of_total = self._of_class + _RULED_OUT * (n < FEWEST_ROWS - 0.5)
+        self.worth = Worth(self._of_class, self._of_total)
+
+    def cells(self, rule: int, earlier: Rules, later: Rules) -> np.ndarray:
+        """The mass that `rule` takes from each `later` rule and the default, after `earlier`.
+
+        The result is (cell, class, candidate): the part of it that each candidate matches.
+        """
+        decided = self._bits[rule] & ~np.bitwise_or.reduce(self._bits.take(earlier, axis=0))
+        rows = unpack(decided, len(self._mass)).nonzero()[0]
+        sums = np.zeros((len(later) + 1, self._mass.shape[1], len(self._bits)), np.int32)
+        add_masses(rows, np.array(later, np.intp), self._mass, self._matches, sums)
+        return sums
+
+    def fit(self, rules: Rules, whole: np.ndarray) -> float:
+        """Minus the cross-entropy of a list with these cells (cell, class), less its costs."""
+        worth = self._of_class[whole].sum() - self._of_total[whole.sum(axis=1)].sum()
+        return float(worth - self.costs.take(rules).sum())
 
 
-class _Draft:
-    """A list under revision, and how much of each of its cells each candidate matches."""
+class _Draft(NamedTuple):
+    """A list, and how much of each of its cells each candidate matches."""
 
-    def __init__(self, matches: np.ndarray, mass: np.ndarray, costs: np.ndarray) -> None:
-        # A last column that matches every row stands for the default rule.
-        self._matches = np.column_stack([matches, np.ones(len(matches), bool)])
-        self._by_candidate = self._matches.T.copy()
-        self._mass, self._costs = mass, costs
-        self._default = matches.shape[1]
-        self._owner = np.full(len(mass), self._default)
-        self._shared = {self._default: self._mass_in(np.arange(len(mass)))}
-        self.rules: Rules = ()
+    goal: _Goal
+    rules: Rules
+    cells: np.ndarray  # (rule + 1, class, candidate + 1)
 
-    def _mass_in(self, rows: np.ndarray) -> np.ndarray:
-        """The mass of these rows that each candidate matches, as (class, candidate)."""
-        parts = (rows[start : start + 256] for start in range(0, len(rows), 256))
-        return sum(
-            (self._mass[part].T @ self._matches[part].astype(float) for part in parts), np.zeros(())
-        )
-
-    def become(self, rules: Sequence[int]) -> None:
-        """Change the list, moving only the rows whose rule changes."""
-        order = np.array([*rules, self._default])
-        owner = np.empty_like(self._owner)
-        for rule in order[::-1]:
-            np.putmask(owner, self._by_candidate[rule], rule)
-        moved = np.flatnonzero(owner != self._owner)
-        routes = self._owner[moved] * (self._default + 1) + owner[moved]
-        empty = np.zeros_like(self._shared[self._default])
-        for route in np.unique(routes).tolist():
-            source, target = divmod(route, self._default + 1)
-            mass = self._mass_in(moved[routes == route])
-            self._shared[source] = self._shared[source] - mass
-            self._shared[target] = self._shared.get(target, empty) + mass
-        self._shared = {rule: self._shared.get(rule, empty) for rule in order.tolist()}
-        self._owner, self.rules = owner, tuple(rules)
-
-    def _cells(self) -> np.ndarray:
-        return np.stack(list(self._shared.values()), axis=1)
+    @classmethod
+    def of(cls, goal: _Goal, rules: Rules) -> _Draft:
+        return cls(goal, rules, goal.cells(-1, (), rules))
 
     @property
     def fit(self) -> float:
-        """Minus the cross-entropy, in nats over all rows, less the rules' costs."""
-        cells = np.array([cell[:, -1] for cell in self._shared.values()])
-        return float(_worth(cells.T).sum() - self._costs[list(self.rules)].sum())
+        """In nats over all rows."""
+        return self.goal.fit(self.rules, self.cells[..., -1])
 
-    def best_insertion(self) -> tuple[float, Rules]:
-        """The most that one more rule can gain, and the list with it."""
-        cells = self._cells()
-        shared, whole = cells[..., :-1], cells[..., -1:]
-        losses = _worth(whole - shared) - _worth(whole)
-        gains = _worth(shared[:, ::-1].cumsum(axis=1)) + losses[::-1].cumsum(axis=0)
-        gains -= self._costs
-        gains[:, list(self.rules)] = -np.inf
-        # Of equal gains, that of the first candidate, as late in the list as it can stand.
-        candidate, from_end = divmod(int(np.argmax(gains.max() - _TINY <= gains.T)), len(gains))
-        position = len(self.rules) - from_end
-        longer = (*self.rules[:position], candidate, *self.rules[position:])
-        return float(gains[from_end, candidate]), longer
+    def without(self, position: int) -> _Draft:
+        earlier, later = self.rules[:position], self.rules[position + 1 :]
+        freed = self.goal.cells(self.rules[position], earlier, later)
+        cells = np.concatenate([self.cells[:position], self.cells[position + 1 :] + freed])
+        return _Draft(self.goal, earlier + later, cells)
 
-    def revise(self) -> None:
-        """Take out each rule in turn, and put in the best."""
+    def with_rule(self, rule: int, position: int) -> _Draft:
+        earlier, later = self.rules[:position], self.rules[position:]
+        taken = self.goal.cells(rule, earlier, later)
+        own = taken.sum(axis=0, keepdims=True, dtype=taken.dtype)
+        cells = np.concatenate([self.cells[:position], own, self.cells[position:] - taken])
+        return _Draft(self.goal, (*earlier, rule, *later), cells)
+
+    def best_insertion(self) -> tuple[int, int]:
+        """The rule that gains most, and where; of equals, the first, as late as it can stand."""
+        taken, whole = self.cells[None, ..., :-1], self.cells[..., -1]
+        (gains,), (positions,) = best_positions(taken, whole, self.goal.worth, _TINY)
+        gains -= self.goal.costs
+        gains[list(self.rules)] = -np.inf
+        rule = int((gains >= gains.max() - _TINY).argmax())
+        return rule, int(positions[rule])
+
+    def revised(self) -> _Draft:
+        """The list after each rule in turn is taken out, and the best put in."""
+        draft = self
         for rule in self.rules:
-            self.become([other for other in self.rules if other != rule])
-            self.become(self.best_insertion()[1])
+            shorter = draft.without(position := draft.rules.index(rule))
+            if (best := shorter.best_insertion()) != (rule, position):
+                draft = shorter.with_rule(*best)
+        return draft
 
-    def without_weakest(self) -> Rules:
+    def without_weakest(self) -> _Draft:
         """The list less the rule that is missed least."""
-        n_rules, n_classes = len(self.rules), self._mass.shape[1]
-        matched = self._by_candidate[[*self.rules, self._default]]
-        first = matched.argmax(axis=0)
-        matched[first, np.arange(len(first))] = False
-        routes = first * (n_rules + 1) + matched.argmax(axis=0)
-        flows = np.array([np.bincount(routes, mass, (n_rules + 1) ** 2) for mass in self._mass.T])
-        flows = flows.reshape(n_classes, n_rules + 1, n_rules + 1)
-        cells = flows.sum(axis=2)
-        fits = _worth(cells[:, None] + flows[:, :-1]).sum(axis=1) - _worth(cells[:, :-1])
-        weakest = int(np.argmax(fits >= fits.max() - _TINY))
-        return self.rules[:weakest] + self.rules[weakest + 1 :]
+        fits = np.array([self.without(position).fit for position in range(len(self.rules))])
+        return self.without(int((fits >= fits.max() - _TINY).argmax()))
 
 
 class _Records:
-    """The best list met so far of each length."""
+    """The best list met so far of each length, with its fit."""
 
-    def __init__(self, matches: np.ndarray, mass: np.ndarray, costs: np.ndarray) -> None:
-        self._draft = _Draft(matches, mass, costs)
-        self.best: dict[int, tuple[float, Rules]] = {0: (self._draft.fit, ())}
+    def __init__(self) -> None:
+        self.best: dict[int, tuple[float, Rules]] = {}
+        self._offered: set[Rules] = set()
 
-    def offer(self, rules: Rules) -> Rules:
+    def offer(self, draft: _Draft) -> _Draft:
         """Improve a list and note it. Revising is slow, so of long lists only some get it."""
-        draft, length = self._draft, len(rules)
-        draft.become(rules)
-        if length <= 10 or length % (length // 5) == 0:
-            draft.revise()
+        length = len(draft.rules)
+        if draft.rules not in self._offered and (length <= 10 or length % (length // 5) == 0):
+            self._offered.add(draft.rules)
+            draft = draft.revised()
         if length not in self.best or draft.fit > self.best[length][0] + _TINY:
             self.best[length] = draft.fit, draft.rules
-        return draft.rules
-
-    def shorter(self, rules: Rules) -> Rules:
-        self._draft.become(rules)
-        return self._draft.without_weakest()
-
-    def longer(self, rules: Rules) -> tuple[float, Rules]:
-        self._draft.become(rules)
-        return self._draft.best_insertion()
+        return draft
 
 
 def nearest_lists(
-    matches: np.ndarray, mass: np.ndarray, costs: np.ndarray, start: Rules, longest: int
+    bits: np.ndarray, mass: np.ndarray, costs: np.ndarray, start: Rules, longest: int
 ) -> list[Rules]:
     """The best list found of 0, 1, 2, ... rules, for as long as each clearly beats the last.
 
     Parameters
     ----------
-    matches : booleans (row, candidate)
+    bits : uint64 (candidate, word)
     mass : (row, class)
         Each row's weight times the probabilities to imitate.
     costs : (candidate,)
@@ -146,14 +146,16 @@ def nearest_lists(
         A good list, from which to search as well.
     longest : int
     """
-    records = _Records(matches, mass, costs)
-    rules = start
-    while rules:
-        rules = records.shorter(records.offer(rules))
+    goal, records = _Goal(bits, mass, costs), _Records()
+    draft = records.offer(_Draft.of(goal, start))
+    while draft.rules:
+        draft = records.offer(draft.without_weakest())
     path: list[Rules] = [()]
-    while len(path) <= min(longest, matches.shape[1]):
+    while len(path) <= min(longest, len(bits)):
         fit, rules = records.best[len(path) - 1]
-        records.offer(records.longer(rules)[1])
+        if draft.rules != rules:
+            draft = _Draft.of(goal, rules)
+        draft = records.offer(draft.with_rule(*draft.best_insertion()))
         longer_fit, longer = records.best[len(path)]
         # A length that gains nothing is passed through only on the way to one that does.
         better_ahead = max(records.best.values())[0] > fit + 5 * LEAST_GAIN

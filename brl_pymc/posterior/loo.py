@@ -9,13 +9,13 @@ import xarray as xr
 from arviz_stats.base import array_stats
 from arviz_stats.utils import ELPDDataLOO
 
+from ..data.bitsets import transpose
 from ..data.limits import MAX_ROWS
-from .counts import rule_counts
+from .counts import rule_counts, training_kinds
 from .draws import Posterior, as_posterior
-from .predictions import Ensemble, as_matches, distinct_rows
+from .predictions import Ensemble
 
 FEWEST_DRAWS = 100
-_ROWS_AT_ONCE = 4096
 EVEN_ENOUGH = 0.25  # weights that keep this share of the draws effective need no smoothing
 _SHORTEST_TAIL = FEWEST_DRAWS // 5
 
@@ -71,45 +71,44 @@ def loo(source: Any) -> ELPDDataLOO:
 
 def _pointwise(posterior: Posterior, ensemble: Ensemble) -> np.ndarray:
     """Each training row's elpd, Pareto k and effective parameters, as (3, row)."""
-    bits, labels, _ = posterior.training
-    n_classes = len(posterior.classes)
-    packed, groups = distinct_rows(bits[ensemble.used], len(labels))
-    kinds, kind_of_row = np.unique(groups * n_classes + labels, return_inverse=True)
-    chances, scores = _chances(posterior, ensemble), np.empty((3, len(kinds)))
-    for code in range(n_classes):
-        of_class = replace(ensemble, theta=np.ascontiguousarray(chances[:, :, code]))
-        members = np.flatnonzero(kinds % n_classes == code)
-        for some in np.array_split(members, len(members) // _ROWS_AT_ONCE + 1):
-            matches = as_matches(packed[kinds[some] // n_classes], len(ensemble.used))
-            for rows, draws in of_class.blocks(matches):
-                elpd, pareto_k = _leave_out(draws[..., 0])
-                scores[:, some[rows]] = elpd, pareto_k, np.log(draws[..., 1].mean(axis=0)) - elpd
-    return scores[:, kind_of_row]
+    kinds, kind_of_row = training_kinds(posterior, ensemble)
+    without, with_itself = _chances(posterior, ensemble)
+
+    def moments(code: int) -> np.ndarray:
+        # A theta of 0 belongs to a rule that decides no row of this class.
+        weights = 1 / np.maximum(without[..., code], 1e-150)
+        return np.stack([weights, weights**2, with_itself[..., code]], axis=-1)
+
+    weight, square, fitted = kinds.mean(ensemble, moments).T
+    elpd, pareto_k = -np.log(weight), np.zeros(len(weight))
+    uneven = weight**2 < EVEN_ENOUGH * square
+    for code in np.unique(kinds.codes[uneven]).tolist():
+        members = np.flatnonzero(uneven & (kinds.codes == code))
+        of_class = replace(ensemble, theta=without[..., [code]].copy())
+        for rows, draws in of_class.blocks(transpose(kinds.patterns, members), len(members)):
+            elpd[members[rows]], pareto_k[members[rows]] = _smoothed(draws[..., 0].T)
+    return np.array([elpd, pareto_k, np.log(fitted) - elpd])[:, kind_of_row]
 
 
-def _chances(posterior: Posterior, ensemble: Ensemble) -> np.ndarray:
-    """A training row's probability without and with itself counted, as (draw, rule, class, 2)."""
+def _chances(posterior: Posterior, ensemble: Ensemble) -> list[np.ndarray]:
+    """A training row's probability without and with itself counted, each (draw, rule, class)."""
     if posterior.is_random("alpha"):
-        return np.stack([ensemble.theta] * 2, axis=-1)
+        return [ensemble.theta] * 2
     counts, alpha = rule_counts(posterior, ensemble), posterior.alpha
     totals = counts.sum(axis=2, keepdims=True)
-    chances = [
+    return [
         (np.maximum(counts - own, 0) + alpha) / (np.maximum(totals - own, 0) + alpha.sum())
         for own in (1, 0)
     ]
-    return np.stack(chances, axis=-1)
 
 
-def _leave_out(chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From probabilities (draw, row), each row's elpd and Pareto k."""
-    weights = 1 / chances
-    means = weights.mean(axis=0)
-    elpd, pareto_k = -np.log(means), np.zeros(len(means))
-    uneven = means**2 < EVEN_ENOUGH * (weights**2).mean(axis=0)
+def _smoothed(chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From probabilities (row, draw), each row's elpd and Pareto k."""
+    elpd, pareto_k = -np.log((1 / chances).mean(axis=1)), np.zeros(len(chances))
     # Weights whose largest value recurs this often have no tail, and ArviZ refuses them.
-    uneven &= (weights == weights.max(axis=0)).sum(axis=0) < _SHORTEST_TAIL
-    if uneven.any():
-        logs = np.log(chances[:, uneven].T)
-        elpd[uneven], found, _ = array_stats.loo(logs, chain_axis=None, draw_axis=-1)
-        pareto_k[uneven] = np.where(np.isnan(found), np.inf, found)  # a few spikes fit no tail
+    tailed = (chances == chances.min(axis=1, keepdims=True)).sum(axis=1) < _SHORTEST_TAIL
+    if tailed.any():
+        logs = np.log(chances[tailed])
+        elpd[tailed], found, _ = array_stats.loo(logs, chain_axis=None, draw_axis=-1)
+        pareto_k[tailed] = np.where(np.isnan(found), np.inf, found)  # a few spikes fit no tail
     return elpd, pareto_k

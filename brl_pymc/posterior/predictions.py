@@ -1,18 +1,22 @@
 """Predictions averaged over the posterior (the paper's BRL-post), and their intervals."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from ..data.bitsets import pack, unpack
+from ..data.bitsets import n_words, transpose
 from ..rules.antecedents import Antecedents
+from ..rules.capture import first_positions
+from ..rules.grouped import GroupedRows, weight_digits
 from ..rules.rule_list import INTERVAL
 from .draws import Posterior, as_posterior
 
 MOST_DRAWS = 1_000
-_CELLS_AT_ONCE = 1 << 21
+_WORDS_AT_ONCE = 16
+_FIGURES_IN_BLOCK = 1 << 21
+_FIGURES_IN_CACHE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,44 +43,72 @@ class Ensemble:
         theta = np.ascontiguousarray(theta[:, : lengths.max() + 1])
         return cls(used, posterior.antecedents.take(used), lists, theta)
 
-    def blocks(self, matches: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """For rows with these `matches` (row, used), each draw's probabilities (draw, row, class).
+    def positions(self, bits: np.ndarray, n_rows: int) -> Iterator[tuple[slice, np.ndarray]]:
+        """For the rows `bits` (used, word), in blocks, the deciding rule's position (draw, row)."""
+        for start in range(0, n_rows, 64 * _WORDS_AT_ONCE):
+            stop = min(start + 64 * _WORDS_AT_ONCE, n_rows)
+            misses = _misses(bits[:, start // 64 : n_words(stop)])
+            yield slice(start, stop), first_positions(misses.take(self.lists.T, 0), stop - start)
 
-        They come in blocks of rows, to bound the memory.
-        """
-        n_draws, n_cells, n_classes = self.theta.shape
-        step = max(_CELLS_AT_ONCE // (n_draws * n_classes) // 64, 1) * 64
-        for start in range(0, len(matches), step):
-            block = matches[start : start + step]
-            # The padding, -1, picks a last antecedent that no row gets past.
-            misses = pack(np.vstack([~block.T, np.zeros(len(block), bool)]))
-            positions = np.zeros((n_draws, len(block)), np.min_scalar_type(n_cells))
-            for passed in np.bitwise_and.accumulate(misses[self.lists.T], axis=0):
-                positions += unpack(passed, len(block)).view(np.uint8)
-            cells = positions + np.arange(n_draws)[:, None] * n_cells
-            yield slice(start, start + step), self.theta.reshape(-1, n_classes).take(cells, axis=0)
+    def blocks(self, bits: np.ndarray, n_rows: int) -> Iterator[tuple[slice, np.ndarray]]:
+        """For the rows `bits` (used, word), in blocks, the probabilities (draw, row, class)."""
+        step = max(_FIGURES_IN_BLOCK // self.theta[:, 0].size, 1)
+        for rows, positions in self.positions(bits, n_rows):
+            for start in range(0, positions.shape[1], step):
+                drawn = _picked(self.theta, positions[:, start : start + step])
+                yield slice(rows.start + start, rows.start + start + drawn.shape[1]), drawn
 
-    def mean(self, matches: np.ndarray) -> np.ndarray:
-        """The posterior mean probabilities (row, class)."""
-        means = [draws.mean(axis=0) for _, draws in self.blocks(matches)]
-        return np.concatenate([np.empty((0, self.theta.shape[2])), *means])
+    def mean(self, patterns: np.ndarray, figures: np.ndarray) -> np.ndarray:
+        """For rows from `distinct_rows`, their rules' mean `figures` (draw, rule, figure)."""
+        sums = np.zeros((len(patterns), figures.shape[2]))
+        for rows, positions in self.positions(transpose(patterns), len(patterns)):
+            step = max(_FIGURES_IN_CACHE // sums[rows].size, 1)
+            for start in range(0, len(figures), step):
+                draws = slice(start, start + step)
+                sums[rows] += _picked(figures[draws], positions[draws]).sum(axis=0)
+        return sums / len(figures)
 
-    def _interval(self, matches: np.ndarray) -> np.ndarray:
-        intervals = [central_interval(draws) for _, draws in self.blocks(matches)]
-        return np.concatenate([np.empty((0, self.theta.shape[2], 2)), *intervals])
+    def counts(
+        self, patterns: np.ndarray, groups: np.ndarray, n_groups: int, weights: np.ndarray
+    ) -> np.ndarray:
+        """The weight of each group of these rows under each rule, as (draw, slot + 1, group)."""
+        rows = GroupedRows(patterns, groups, n_groups, weight_digits(weights))
+        misses = _misses(np.ascontiguousarray(rows.by_word.T))
+        reaching = np.zeros((len(self.lists), self.lists.shape[1] + 2, n_groups), np.int64)
+        reaching[:, 0] = rows.totals
+        step = max(_FIGURES_IN_CACHE // len(rows.everyone), 1)
+        for start in range(0, len(self.lists), step):
+            lists = self.lists[start : start + step]
+            left = np.tile(rows.everyone, (len(lists), 1))
+            for slot, rules in enumerate(lists.T[(lists >= 0).any(axis=0)], 1):
+                left &= misses.take(rules, axis=0)
+                reaching[start : start + step, slot] = rows.count(left)
+        return -np.diff(reaching, axis=1)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The posterior mean probabilities (row, class) for a table."""
-        return self._for_each_row(X, self.mean)
+        patterns, groups = distinct_rows(*self.antecedents.bits_and_length(X))
+        return self.mean(patterns, self.theta)[groups]
 
     def predict_interval(self, X: Any) -> np.ndarray:
         """The 95% intervals of the probabilities (row, class, 2) for a table."""
-        return self._for_each_row(X, self._interval)
+        patterns, groups = distinct_rows(*self.antecedents.bits_and_length(X))
+        intervals = np.empty((len(patterns), self.theta.shape[2], 2))
+        for rows, draws in self.blocks(transpose(patterns), len(patterns)):
+            intervals[rows] = central_interval(draws)
+        return intervals[groups]
 
-    def _for_each_row(self, X: Any, summarise: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        packed, groups = distinct_rows(*self.antecedents.bits_and_length(X))
-        parts = np.array_split(packed, len(packed) // 50_000 + 1)
-        return np.concatenate([summarise(as_matches(p, len(self.used))) for p in parts])[groups]
+
+def _misses(bits: np.ndarray) -> np.ndarray:
+    """The rows that each antecedent misses; the padding, -1, picks one that no row gets past."""
+    return np.vstack([~bits, np.zeros(bits.shape[1], np.uint64)])
+
+
+def _picked(figures: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """From `figures` (draw, rule, figure), those at `positions` (draw, row)."""
+    n_draws, n_cells, width = figures.shape
+    cells = positions + np.arange(0, n_draws * n_cells, n_cells)[:, None]
+    return figures.reshape(-1, width).take(cells, axis=0)
 
 
 def central_interval(draws: np.ndarray) -> np.ndarray:
@@ -88,20 +120,14 @@ def central_interval(draws: np.ndarray) -> np.ndarray:
 def distinct_rows(bits: np.ndarray, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Group the rows that these antecedents do not tell apart, in an order of their own.
 
-    Returns each group's matches, packed eight to a byte, and the group of each row.
+    Returns each group's pattern of matches as bits (group, word), and the group of each row.
     """
-    width = len(bits) // 8 + 1
-    packed = np.zeros((bits.shape[1] * 64, width), np.uint8)
-    for byte, start in enumerate(range(0, len(bits), 8)):
-        flags = unpack(bits[start : start + 8], len(packed)).view(np.uint8)
-        packed[:, byte] = sum(row << np.uint8(7 - bit) for bit, row in enumerate(flags))
-    distinct, groups = np.unique(packed[:n_rows].view(f"V{width}").ravel(), return_inverse=True)
-    return distinct.view(np.uint8).reshape(-1, width), groups
-
-
-def as_matches(packed: np.ndarray, n_antecedents: int) -> np.ndarray:
-    """Packed matches from `distinct_rows` as booleans (row, antecedent)."""
-    return np.unpackbits(packed, axis=1, count=n_antecedents).view(bool)
+    patterns = transpose(bits)[:n_rows]
+    if not len(bits):
+        return patterns[:1], np.zeros(n_rows, np.intp)
+    keys = patterns.view(f"V{8 * patterns.shape[1]}").ravel()
+    distinct, groups = np.unique(keys, return_inverse=True)
+    return distinct.view(np.uint64).reshape(-1, patterns.shape[1]), groups
 
 
 def posterior_probabilities(source: Any, X: Any) -> np.ndarray:

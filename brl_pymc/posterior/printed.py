@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.bitsets import pack
+from ..data.bitsets import transpose
 from ..data.sampling import systematic_rows
-from ..rules.capture import captured_counts, first_match, log_fit
+from ..rules.capture import Rules, captured_counts, first_match, log_fit
 from ..rules.rule_list import RuleList
 from ..rules.wording import extra_words, plainest_rules
+from .counts import Kinds, training_kinds
 from .draws import Posterior, as_posterior
-from .imitation import Rules, nearest_lists
-from .predictions import Ensemble, as_matches, central_interval, distinct_rows
+from .predictions import Ensemble, central_interval
 from .scores import LengthCurve
 
 MOST_ROWS = 50_000
@@ -38,19 +38,18 @@ class ListPath:
         self._posterior = posterior
         broad = _best_alone(posterior)
         self._ensemble = ensemble = Ensemble.of(posterior, also=broad)
-        bits, codes, weights = posterior.training
-        packed, groups = distinct_rows(bits[ensemble.used], len(codes))
-        kinds, kind = np.unique(groups * len(posterior.classes) + codes, return_inverse=True)
-        kept, self._weights = _at_most(MOST_ROWS, np.bincount(kind, weights))
-        rows, codes = np.divmod(kinds[kept], len(posterior.classes))
-        self._matches = as_matches(packed[rows], len(ensemble.used))
-        self._mean, self._left_out = self._weights[:, None] * _predictions(
-            ensemble, self._matches, codes
-        )
+        kinds, _ = training_kinds(posterior, ensemble)
+        self._kinds, stride = _at_most(MOST_ROWS, kinds)
+        self._bits = transpose(self._kinds.patterns)
+        self._total = kinds.weights.sum()
+        weights = stride * self._kinds.weights[:, None]
+        self._mean, self._left_out = weights * _predictions(ensemble, self._kinds)
         self.lists = self._search(np.searchsorted(ensemble.used, broad).tolist())
         self.curve = self._curve()
 
     def _search(self, broad: list[int]) -> list[Rules]:
+        from .imitation import nearest_lists  # imports Numba, which predicting must not wait for
+
         lists = self._ensemble.lists
         start = max(
             (tuple(r[r >= 0].tolist()) for r in lists[:: len(lists) // 20 + 1]), key=self._fit
@@ -59,7 +58,7 @@ class ListPath:
         favourites = np.argsort(-visits, kind="stable")[:CANDIDATES]
         candidates = list(dict.fromkeys([*favourites.tolist(), *start, *broad]))
         found = nearest_lists(
-            self._matches[:, candidates],
+            self._bits[candidates],
             self._left_out,
             WORD_COST * np.array([extra_words(self._ensemble.antecedents[c]) for c in candidates]),
             tuple(map(candidates.index, start)),
@@ -68,9 +67,7 @@ class ListPath:
         return [tuple(candidates[rule] for rule in rules) for rules in found]
 
     def _positions(self, rules: Rules) -> np.ndarray:
-        return first_match(
-            pack(self._matches[:, list(rules)].T), range(len(rules)), len(self._mean)
-        )
+        return first_match(self._bits, rules, len(self._mean))
 
     def _cells(self, rules: Rules, mass: np.ndarray) -> np.ndarray:
         """The sum of `mass` (row, class) over each rule's rows, as (rule + 1, class)."""
@@ -100,22 +97,17 @@ class ListPath:
         """
         curve = self.curve.scores()
         auc, loss = curve["auc"].to_numpy(), curve["log_loss"].to_numpy()
-        price = min(0.0003 + 0.4 / self._weights.sum(), 0.03 * (1 - auc.max()) + 1e-5)
-        lengths, fall = np.arange(len(auc)), (loss[0] - loss) * self._weights.sum()
+        price = min(0.0003 + 0.4 / self._total, 0.03 * (1 - auc.max()) + 1e-5)
+        lengths, fall = np.arange(len(auc)), (loss[0] - loss) * self._total
         # A handful of rows holds few nats in all.
-        informative = fall >= min(LEAST_NATS, 0.05 * loss[0] * self._weights.sum()) * lengths
+        informative = fall >= min(LEAST_NATS, 0.05 * loss[0] * self._total) * lengths
         enough = informative & (fall >= 0.9 * fall[informative].max())
         return int(np.where(enough, auc - price * lengths, -np.inf).argmax())
 
     def rule_list(self, length: int) -> tuple[RuleList, np.ndarray]:
         """The list of at most this length, and the draws (draw, rule + 1, class) behind it."""
         rules = self.lists[min(length, len(self.lists) - 1)]
-        positions = self._positions(rules)
-        shares = (positions == np.arange(len(rules) + 1)[:, None]) * self._weights
-        shares /= shares.sum(axis=1, keepdims=True)
-        draws = np.zeros((len(self._ensemble.lists), len(shares), self._mean.shape[1]))
-        for rows, block in self._ensemble.blocks(self._matches):
-            draws += shares[:, rows] @ block
+        draws = self._rule_draws(rules)
         posterior = self._posterior
         bits = posterior.training.bits
         chosen = self._ensemble.used[list(rules)]
@@ -128,6 +120,13 @@ class ListPath:
             central_interval(draws),
         )
         return rule_list, draws.astype(np.float32)
+
+    def _rule_draws(self, rules: Rules) -> np.ndarray:
+        """Each draw's mean probabilities over the rows of each rule, as (draw, rule + 1, class)."""
+        patterns, _, weights = self._kinds
+        shared = self._ensemble.counts(patterns, self._positions(rules), len(rules) + 1, weights)
+        shares = shared / shared[0].sum(axis=0)
+        return shares.swapaxes(1, 2) @ self._ensemble.theta
 
 
 def fitted_list(source: Any, n_rules: int | None = None) -> RuleList:
@@ -164,19 +163,19 @@ def check_length(name: str, value: Any) -> int:
     return int(value)
 
 
-def _predictions(ensemble: Ensemble, matches: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def _predictions(ensemble: Ensemble, kinds: Kinds) -> np.ndarray:
     """The posterior mean probabilities of training rows, and the same had each been left out.
 
     The posterior has seen a row's label, and a list fitted to that would learn its noise. So each
     draw is weighted by one over the probability that it gave the label (importance sampling).
     """
-    both = np.empty((2, len(matches), ensemble.theta.shape[2]))
-    for rows, draws in ensemble.blocks(matches):
-        own = draws[:, np.arange(draws.shape[1]), codes[rows]]
-        weights = 1 / np.maximum(own, LEAST_LIKELIHOOD)
-        both[0, rows] = draws.mean(axis=0)
-        both[1, rows] = np.einsum("dr,drc->rc", weights / weights.sum(axis=0), draws)
-    return both
+
+    def plain_and_weighted(code: int) -> np.ndarray:
+        weights = 1 / np.maximum(ensemble.theta[..., [code]], LEAST_LIKELIHOOD)
+        return np.concatenate([ensemble.theta, weights * ensemble.theta], axis=2)
+
+    mean, weighted = np.hsplit(kinds.mean(ensemble, plain_and_weighted), 2)
+    return np.array([mean, weighted / weighted.sum(axis=1, keepdims=True)])
 
 
 def _best_alone(posterior: Posterior) -> list[int]:
@@ -186,9 +185,9 @@ def _best_alone(posterior: Posterior) -> list[int]:
     return strata.best_splits(posterior.training.bits, BEST_ALONE).tolist()
 
 
-def _at_most(most: int, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Indices and new weights of a systematic sample of weighted rows; all, if they are few."""
-    if len(weights) <= most:
-        return np.arange(len(weights)), weights
-    rows, hits = np.unique(systematic_rows(weights, most), return_counts=True)
-    return rows, hits * (weights.sum() / most)
+def _at_most(most: int, kinds: Kinds) -> tuple[Kinds, float]:
+    """A systematic sample if the kinds are many, and the rows that a weight of 1 stands for."""
+    if len(kinds.weights) <= most:
+        return kinds, 1.0
+    kept, hits = np.unique(systematic_rows(kinds.weights, most), return_counts=True)
+    return Kinds(kinds.patterns[kept], kinds.codes[kept], hits), kinds.weights.sum() / most

@@ -7,15 +7,32 @@ import numpy as np
 from ..data.bitsets import unpack
 from ..data.labels import Labels
 
+type Rules = tuple[int, ...]  # a list, as indices into some antecedents
+
 
 def first_match(bits: np.ndarray, rules: Sequence[int] | np.ndarray, n_rows: int) -> np.ndarray:
     """Position in `rules` of the first one that matches each row; ``len(rules)`` if none does.
 
     `bits` is (antecedent, word), and `rules` indexes it, with no padding.
     """
-    unmatched = ~np.bitwise_or.accumulate(bits[np.asarray(rules, dtype=np.intp)], axis=0)
-    passed = unpack(unmatched, n_rows).sum(axis=0, dtype=np.min_scalar_type(len(rules)))
-    return passed.astype(np.intp)
+    matched = bits[np.asarray(rules, dtype=np.intp)]
+    return first_positions(~matched, n_rows).astype(np.intp)
+
+
+def first_positions(misses: np.ndarray, n_rows: int) -> np.ndarray:
+    """How many of the sets `misses` (rule, ..., word) a row is in before the first that it is not.
+
+    The result is (..., row), of the smallest unsigned type. `misses` is overwritten.
+    """
+    for rule in range(1, len(misses)):
+        misses[rule] &= misses[rule - 1]
+    positions = np.zeros((*misses.shape[1:-1], n_rows), np.min_scalar_type(len(misses)))
+    for digit in reversed(range(len(misses).bit_length())):
+        # A binary digit of the count flips each time that a row passes 2 ** digit more rules.
+        plane = np.bitwise_xor.reduce(misses[2**digit - 1 :: 2**digit])
+        positions += positions
+        positions += unpack(plane, n_rows).view(np.uint8)
+    return positions
 
 
 def class_counts(groups: np.ndarray, n_groups: int, labels: Labels) -> np.ndarray:

@@ -1,14 +1,33 @@
-"""What one more rule would do to the likelihood of a list, for many rules at once."""
+"""What one more rule would do to the fit of a list, for many rules at once.
 
-from collections.abc import Sequence
+A rule's cell is the rows that it decides.
+"""
+
+from math import lgamma
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
-from .counting import Strata
+from ..data.bitsets import transpose
+from ..data.labels import Labels
+from .capture import first_match
+from .counting import joint_counts
+from .grouped import GroupedRows, weight_digits
+from .kernels import find_positions
 
 _LONGEST_TABLE = 1 << 22
+_COUNTS_AT_ONCE = 100_000
+
+
+class Worth(NamedTuple):
+    """A cell is worth `of_class` at each of its class counts, less `of_total` at their sum.
+
+    Without tables, these are the log-gamma terms of the Dirichlet-multinomial with alpha 1.
+    """
+
+    of_class: np.ndarray | None = None
+    of_total: np.ndarray | None = None
 
 
 class Scores(NamedTuple):
@@ -19,56 +38,80 @@ class Scores(NamedTuple):
     surprise: np.ndarray  # a chi-squared: how far its rows' labels are from the list's predictions
 
 
-class Evidence:
-    """The Dirichlet-multinomial log likelihood of counts (class, ...), with alpha 1."""
+def best_positions(
+    taken: np.ndarray, whole: np.ndarray, worth: Worth, margin: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The most that each new rule (i, j) adds to the worth of a list's cells, and where.
 
-    def __init__(self, totals: np.ndarray) -> None:
-        size = totals.sum() + len(totals)
-        self._table = gammaln(np.arange(size) + 1) if size < _LONGEST_TABLE else None
-
-    def __call__(self, counts: np.ndarray) -> np.ndarray:
-        others = len(counts) - 1
-        total = self._log_factorial(counts.sum(axis=0) + others)
-        return self._log_factorial(counts).sum(axis=0) - total + gammaln(others + 1)
-
-    def _log_factorial(self, counts: np.ndarray) -> np.ndarray:
-        return gammaln(counts + 1) if self._table is None else self._table.take(counts)
+    The cells hold the counts `whole` (cell, class), of which the rule matches `taken`
+    (i, cell, class, j). An earlier position must gain `margin` more than a later one.
+    """
+    n_lines, n_cells, n_classes, width = taken.shape
+    gains, positions = np.empty((n_lines, width)), np.empty((n_lines, width), np.intp)
+    taken, whole = np.ascontiguousarray(taken, np.int64), np.ascontiguousarray(whole, np.int64)
+    scratch = np.empty(n_cells), np.empty(n_classes, np.int64)
+    find_positions(taken, whole, *worth, margin, gains, positions, *scratch)
+    return gains, positions
 
 
 class Insertions:
-    """One list, given as the rows that each rule matches. A rule's cell is the rows it decides."""
+    """Scores conjunctions of the conditions `bits` (condition, word) as additions to a list.
 
-    def __init__(self, rules: Sequence[np.ndarray], strata: Strata, evidence: Evidence) -> None:
-        left = np.bitwise_and.accumulate([strata.everyone, *(~rule for rule in rules)])
-        self.cells = np.concatenate([left[:-1] ^ left[1:], left[-1:]])
-        self.counts = strata.count(self.cells).T
-        self._strata, self._evidence = strata, evidence
+    The score is the Dirichlet-multinomial log likelihood with alpha 1. A rule that has fewer than
+    `least_counts` rows of every class gets minus infinity.
+    """
 
-    def score(self, parents: np.ndarray, by_word: np.ndarray, least_counts: np.ndarray) -> Scores:
-        """Score each parent joined to each condition; an infrequent rule gets minus infinity."""
-        each = max(self.counts.size * by_word.shape[1], self.cells.size * len(self.counts))
-        batches = np.array_split(parents, min(len(parents) * each // 100_000 + 1, len(parents)))
-        parts = [self._score(batch, by_word, least_counts) for batch in batches]
+    def __init__(self, bits: np.ndarray, labels: Labels, least_counts: np.ndarray) -> None:
+        self._patterns, self._conditions = transpose(bits), range(len(bits))
+        self._codes, self._digits = labels.codes, weight_digits(labels.weights)
+        self._least_counts = least_counts
+        self._n_classes = n_classes = len(labels.classes)
+        self._worth = Worth()
+        if (size := labels.weights.sum() + n_classes) < _LONGEST_TABLE:
+            log_factorials = gammaln(np.arange(size) + 1)
+            self._worth = Worth(log_factorials, log_factorials[n_classes - 1 :])
+
+    def set_list(self, rules: np.ndarray) -> None:
+        """Take the list whose rules match the rows `rules` (rule, word)."""
+        cells = first_match(rules, range(len(rules)), len(self._codes))
+        groups, n_groups = cells * self._n_classes + self._codes, (len(rules) + 1) * self._n_classes
+        self._rows = GroupedRows(self._patterns, groups, n_groups, self._digits)
+        self.counts = self._rows.totals.reshape(-1, self._n_classes)
+        self._moments = _moments(self.counts)
+
+    def score(self, parents: np.ndarray) -> Scores:
+        """Score each of `parents` (parent, member) joined to each condition."""
+        # Every batch reads all the rows, which matters more than the cache if they are many.
+        room = max(_COUNTS_AT_ONCE, self._rows.by_word.size)
+        step = max(room // (self.counts.size * len(self._conditions)), 1)
+        parts = [
+            self._score(parents[start : start + step]) for start in range(0, len(parents), step)
+        ]
         return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _score(self, parents: np.ndarray, by_word: np.ndarray, least_counts: np.ndarray) -> Scores:
-        # (class, position, parent, condition)
-        taken = self._strata.overlaps(self.cells[:, None] & parents, by_word)
-        surprise = self._surprise(taken)
-        whole = self.counts[..., None, None]
-        losses = self._evidence(whole - taken) - self._evidence(whole)
-        # A rule takes its rows from every later cell.
-        for position in reversed(range(len(self.cells) - 1)):
-            taken[:, position] += taken[:, position + 1]
-            losses[position] += losses[position + 1]
-        gains = losses + self._evidence(taken)
-        rare = (taken[:, 0] < least_counts[:, None, None]).all(axis=0)
-        gain, surprise = (np.where(rare, -np.inf, score) for score in (gains.max(axis=0), surprise))
-        return Scores(gain, gains.argmax(axis=0), surprise)
+    def _score(self, parents: np.ndarray) -> Scores:
+        taken = joint_counts(self._rows, parents, self._conditions)
+        by_cell = taken.reshape(len(parents), *self.counts.shape, -1)
+        gain, position = best_positions(by_cell, self.counts, self._worth, margin=-1e-9)
+        moments = (self._moments @ taken.astype(float)).reshape(
+            len(parents), 3, self._n_classes, -1
+        )
+        observed, expected, variance = moments.swapaxes(0, 1)
+        surprise = ((observed - expected) ** 2 / (variance + 1)).sum(axis=1)
+        rare = (observed < self._least_counts[:, None]).all(axis=1)
+        gain[rare] = surprise[rare] = -np.inf
+        return Scores(gain + lgamma(self._n_classes), position, surprise)
 
-    def _surprise(self, shared: np.ndarray) -> np.ndarray:
-        shares = (self.counts + 0.5) / (self.counts + 0.5).sum(axis=0)
-        sizes = shared.sum(axis=0).reshape(len(self.cells), -1).astype(float)
-        residuals = shared.sum(axis=1).reshape(len(shared), -1) - shares @ sizes
-        variances = shares * (1 - shares) @ sizes + 1
-        return (residuals**2 / variances).sum(axis=0).reshape(shared.shape[2:])
+
+def _moments(counts: np.ndarray) -> np.ndarray:
+    """What a row of each (cell, class) adds to the count of each class, its mean and its variance.
+
+    The list's `counts` are (cell, class); the result is (3 * class, cell * class).
+    """
+    n_cells, n_classes = counts.shape
+    shares = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
+    moments = np.empty((3, n_classes, n_cells, n_classes))
+    moments[0] = np.eye(n_classes)[:, None]
+    moments[1] = shares.T[..., None]
+    moments[2] = (shares * (1 - shares)).T[..., None]
+    return moments.reshape(3 * n_classes, -1)

@@ -1,13 +1,14 @@
 """Every conjunction of conditions that is frequent in some class, by two miners."""
 
-from itertools import pairwise
-
 import numpy as np
 import pandas as pd
 
-from ..data.bitsets import unpack
+from ..data.bitsets import transpose, unpack
 from ..data.labels import Labels
-from .counting import Strata, transposed
+from .counting import Strata, joint_counts
+from .grouped import GroupedRows, weight_digits
+
+_PARENTS_AT_ONCE = 64
 
 
 def bitset_itemsets(
@@ -20,29 +21,27 @@ def bitset_itemsets(
     strata = Strata.of(labels)
     least = strata.least_counts(min_support)
     singles = np.flatnonzero((strata.count(bits) >= least).any(axis=1))
-    bits = bits[singles]
+    digits = weight_digits(labels.weights)
+    rows = GroupedRows(transpose(bits, singles), labels.codes, len(labels.classes), digits)
     levels = [np.arange(len(singles))[:, None]]
     while len(levels) < max_cardinality:
-        levels.append(_extend(levels[-1], bits, strata, least))
+        levels.append(_extend(levels[-1], rows, len(singles), least))
     return [singles[level] for level in levels]
 
 
-def _extend(parents: np.ndarray, bits: np.ndarray, strata: Strata, least: np.ndarray) -> np.ndarray:
+def _extend(
+    parents: np.ndarray, rows: GroupedRows, n_conditions: int, least: np.ndarray
+) -> np.ndarray:
     """The frequent sets that add a later condition to one of `parents`."""
     found = [np.empty((0, parents.shape[1] + 1), np.intp)]
-    # Parents that end in the same few conditions share the conditions that may follow.
+    # Parents that end in nearby conditions share the conditions that may follow.
     parents = parents[np.argsort(parents[:, -1], kind="stable")]
-    bounds = np.searchsorted(parents[:, -1], np.arange(0, len(bits) + 16, 16))
-    step = max((1 << 16) // bits.shape[1], 1)
-    for start, stop in pairwise(np.unique(bounds)):
-        later = np.arange(parents[start, -1] + 1, len(bits))
-        by_word = transposed(bits[later])
-        for first in range(start, stop, step):
-            batch = parents[first : min(first + step, stop)]
-            counts = strata.overlaps(np.bitwise_and.reduce(bits[batch.T]), by_word)
-            frequent = (counts >= least[:, None, None]).any(axis=0) & (later > batch[:, -1:])
-            parent, added = np.nonzero(frequent)
-            found.append(np.column_stack([batch[parent], later[added]]))
+    for start in range(0, len(parents), _PARENTS_AT_ONCE):
+        batch = parents[start : start + _PARENTS_AT_ONCE]
+        later = range(batch[0, -1] + 1, n_conditions)
+        frequent = (joint_counts(rows, batch, later) >= least[:, None]).any(axis=1)
+        parent, added = np.nonzero(frequent & (np.arange(later.start, later.stop) > batch[:, -1:]))
+        found.append(np.column_stack([batch[parent], later.start + added]))
     itemsets = np.concatenate(found)
     return itemsets[np.lexsort(itemsets.T[::-1])]
 

@@ -187,7 +187,7 @@ def _frequent(
 def _paying(
     bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int
 ) -> list[Itemset]:
-    search = Search(bits, Strata.of(labels), min_support, min(max_cardinality, len(bits)))
+    search = Search(bits, labels, min_support, min(max_cardinality, len(bits)))
     found = search.run()[:MOST_SEARCHED]
     found = [*found, *search.crowd(found)][: MOST_BITS // 2 // len(labels)]
     return sorted(found, key=lambda itemset: (len(itemset), itemset))

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from .counting import Strata, transposed
-from .insertions import Evidence, Insertions, Scores
+from ..data.labels import Labels
+from .counting import Strata
+from .insertions import Insertions, Scores
 
 type Itemset = tuple[int, ...]
 
@@ -23,6 +24,7 @@ LONGEST = 60
 BEAM = 8
 FIRST_BEAM = 200  # at the very first step, so that pairs show whose parts alone do not
 KEPT_PER_STEP = 40
+CHOICES = 24  # the best rules, among which a list's next one is drawn
 SLACK = 3.0  # nats by which a conjunction may miss its charge and yet be kept
 MARGIN = 1.0  # nats by which the first must exceed it
 ADDED = 2.0  # nats that a conjunction must gain over its parts
@@ -42,11 +44,11 @@ class Search:
     """Greedy lists over the conjunctions of the conditions `bits` (condition, word)."""
 
     def __init__(
-        self, bits: np.ndarray, strata: Strata, min_support: float, max_cardinality: int
+        self, bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int
     ) -> None:
-        self._bits, self._by_word, self._strata = bits, transposed(bits), strata
-        self._least_counts = strata.least_counts(min_support)
-        self._evidence = Evidence(strata.totals)
+        self._bits, self._strata = bits, Strata.of(labels)
+        self._least_counts = self._strata.least_counts(min_support)
+        self._insertions = Insertions(bits, labels, self._least_counts)
         sizes = np.arange(1, max_cardinality + 1)
         self._charges = sizes * np.log(len(bits)) - gammaln(sizes + 1)
         self._charges += LONG_RULE_CHARGE * (sizes - 3).clip(min=0)
@@ -104,66 +106,64 @@ class Search:
                 for best in self._step(rules, removed=rule)[:1]:
                     rules.insert(best.position, best.itemset)
 
-    def _rows(self, itemset: Itemset) -> np.ndarray:
-        return np.bitwise_and.reduce(self._bits[list(itemset)])
-
     def _step(self, rules: list[Itemset], removed: Itemset = (), beam: int = BEAM) -> list[_Find]:
-        """The rules that it pays to insert, best first; those that come near are noted too.
-
-        It is a beam search by cardinality, which also tries the variants of `removed`.
-        """
-        insertions = Insertions([self._rows(rule) for rule in rules], self._strata, self._evidence)
-        finds: dict[Itemset, _Find] = {}
-        # Until one rule has paid in full, the table may hold nothing but noise.
-        slack = SLACK if self._has_signal else -MARGIN
-        gains: dict[Itemset, float] = {(): -np.inf}
-        for size, charge in enumerate(self._charges, 1):
-            parents = [itemset for itemset in gains if len(itemset) == size - 1]
-            if not parents:
-                break
-            scores = self._score(insertions, parents)
-            if size == 1:
-                alone = scores.gain[0]
-            # A condition that adds next to nothing only makes a longer way to say the same.
-            parts = np.maximum.outer([gains[parent] for parent in parents], alone) + ADDED
-            least = np.maximum(parts if size > 1 else -np.inf, charge - slack)
-            paying = np.where(scores.gain > least, scores.gain, -np.inf)
-            for itemset, at in self._best(paying, parents, KEPT_PER_STEP):
-                finds[itemset] = _Find(scores.gain[at] - charge, itemset, int(scores.position[at]))
-            gains = dict.fromkeys(combinations(removed, size), -np.inf)
-            if size == 1:
-                gains = {(member,): alone[member] for member in removed}
-            for ranking, width in (scores.gain, BEAM // 2), (scores.surprise, beam):
-                gains |= {
-                    itemset: scores.gain[at] for itemset, at in self._best(ranking, parents, width)
-                }
-            beam = BEAM
+        """The rules that it pays to insert, best first; those that come near are noted too."""
+        rows = [np.bitwise_and.reduce(self._bits.take(rule, axis=0)) for rule in rules]
+        self._insertions.set_list(np.array(rows, np.uint64).reshape(-1, self._bits.shape[1]))
+        finds = {find.itemset: find for find in self._beam_search(removed, beam)}
         ranked = sorted(finds.values(), key=lambda find: -find.profit)
         longer = [find.itemset for find in ranked if len(find.itemset) > 1]
         for rank, itemset in enumerate(longer[:KEPT_PER_STEP]):
             self._ranks[itemset] = min(self._ranks.get(itemset, rank), rank)
         self._has_signal |= bool(ranked) and ranked[0].profit > MARGIN
-        return [find for find in ranked[:24] if find.profit > 0]
+        return [find for find in ranked[:CHOICES] if find.profit > 0]
 
-    def _score(self, insertions: Insertions, parents: list[Itemset]) -> Scores:
-        counts = len(parents) * insertions.counts.size * len(self._bits)
+    def _beam_search(self, removed: Itemset, beam: int) -> Iterator[_Find]:
+        """The rules that nearly pay, by cardinality; variants of `removed` are tried too."""
+        # Until one rule has paid in full, the table may hold nothing but noise.
+        slack = SLACK if self._has_signal else -MARGIN
+        gain_of_parent: dict[Itemset, float] = {(): -np.inf}
+        for size, charge in enumerate(self._charges.tolist(), 1):
+            parents = list(gain_of_parent)
+            gain, position, surprise = self._score(parents)
+            least = charge - slack
+            if size == 1:
+                alone = gain[0]
+            else:  # A condition that adds next to nothing only makes a longer way to say the same.
+                parts = np.maximum.outer(list(gain_of_parent.values()), alone) + ADDED
+                least = np.maximum(parts, least)
+            for itemset, at in _best(np.where(gain > least, gain, -np.inf), parents, KEPT_PER_STEP):
+                yield _Find(gain.item(at) - charge, itemset, position.item(at))
+            if size == len(self._charges):
+                return
+            gain_of_parent = {
+                part: alone.item(part[0]) if size == 1 else -np.inf
+                for part in combinations(removed, size)
+            }
+            leaders = _best(gain, parents, BEAM // 2)
+            leaders += _best(surprise, parents, beam if size == 1 else BEAM)
+            gain_of_parent |= {itemset: gain.item(at) for itemset, at in leaders}
+            if not gain_of_parent:
+                return
+
+    def _score(self, parents: list[Itemset]) -> Scores:
+        counts = len(parents) * self._insertions.counts.size * len(self._bits)
         self._work += counts * (1 + self._strata.totals.sum() / 200_000)
-        rows = np.array([self._rows(parent) for parent in parents])
-        return insertions.score(rows, self._by_word, self._least_counts)
+        return self._insertions.score(np.array(parents, np.intp))
 
-    def _best(
-        self, scores: np.ndarray, parents: list[Itemset], most: int
-    ) -> list[tuple[Itemset, tuple[int, int]]]:
-        """The itemsets with the highest finite scores, and where they are in `scores`.
 
-        Equal scores mostly come from the same rows, and count once.
-        """
-        flat = scores.ravel().round(6)
-        wanted = min(4 * most, len(flat))
-        high = np.flatnonzero((flat >= np.partition(flat, -wanted)[-wanted]) & np.isfinite(flat))
-        best = []
-        for index in high[np.unique(-flat[high], return_index=True)[1][:most]].tolist():
-            row, added = divmod(index, scores.shape[1])
-            if added not in parents[row]:
-                best.append((tuple(sorted((*parents[row], added))), (row, added)))
-        return best
+def _best(scores: np.ndarray, parents: list[Itemset], most: int) -> list[tuple[Itemset, int]]:
+    """The itemsets with the highest finite `scores` (parent, condition), and their flat indices.
+
+    Equal scores mostly come from the same rows, and count once.
+    """
+    flat = np.rint(scores.ravel() * 1e6)
+    wanted = min(4 * most, len(flat))
+    high = (flat >= max(np.partition(flat, -wanted)[-wanted], -1e300)).nonzero()[0][::-1]
+    first_with_score = dict(zip(flat[high].tolist(), high.tolist(), strict=True))
+    best = []
+    for score in sorted(first_with_score, reverse=True)[:most]:
+        row, added = divmod(index := first_with_score[score], scores.shape[1])
+        if added not in parents[row]:
+            best.append((tuple(sorted((*parents[row], added))), index))
+    return best

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import xlogy
 
+from brl_pymc.data.bitsets import pack
 from brl_pymc.posterior.imitation import nearest_lists
 
 
@@ -24,7 +25,7 @@ def test_a_list_is_recovered_from_its_predictions_and_shorter_ones_are_near_the_
     truth = tuple(rng.permutation(8)[:4].tolist())
     theta = np.array([[8, 1, 1], [1, 8, 1], [1, 1, 8], [5, 4, 1], [2, 3, 5]]) / 10
     mass = theta[decided(matches, truth)]
-    path = nearest_lists(matches, mass, np.zeros(8), start=(0, 1, 2, 3, 4, 5), longest=8)
+    path = nearest_lists(pack(matches.T), mass, np.zeros(8), start=(0, 1, 2, 3, 4, 5), longest=8)
     assert path[-1] == truth
     for length, rules in enumerate(path):
         best = min(cross_entropy(matches, mass, each) for each in permutations(range(8), length))
@@ -36,7 +37,9 @@ def test_no_list_has_a_rule_that_decides_next_to_nothing():
     rng = np.random.default_rng(0)
     matches = rng.random((60, 30)) < np.linspace(0.02, 0.9, 30)
     mass = rng.dirichlet([0.1, 0.1], 60)
-    path = nearest_lists(matches, mass, np.zeros(30), start=tuple(range(29, 4, -1)), longest=30)
+    path = nearest_lists(
+        pack(matches.T), mass, np.zeros(30), start=tuple(range(29, 4, -1)), longest=30
+    )
     assert len(path) > 5
     assert all(np.bincount(decided(matches, d), minlength=len(d) + 1).min() >= 3 for d in path)
 
@@ -44,4 +47,4 @@ def test_no_list_has_a_rule_that_decides_next_to_nothing():
 def test_of_two_equal_rules_the_cheaper_is_taken():
     matches = np.repeat(np.arange(100)[:, None] < 40, 2, axis=1)
     mass = np.where(matches[:, :1], [0.9, 0.1], [0.2, 0.8])
-    assert nearest_lists(matches, mass, np.array([1.0, 0.0]), (0,), longest=2) == [(), (1,)]
+    assert nearest_lists(pack(matches.T), mass, np.array([1.0, 0.0]), (0,), longest=2) == [(), (1,)]

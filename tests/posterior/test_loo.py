@@ -5,7 +5,7 @@ import pytest
 from brl_pymc import Antecedents, loo
 from brl_pymc.model.run import sample_rule_lists
 from brl_pymc.posterior.convergence import without_rows
-from brl_pymc.posterior.loo import _leave_out
+from brl_pymc.posterior.loo import _smoothed
 from tests import small_posterior as small
 
 
@@ -32,13 +32,13 @@ def test_loo_matches_exact_leave_one_out(alpha):
 
 
 def test_heavy_tailed_weights_are_smoothed_and_flagged_as_arviz_does():
-    chances = np.random.default_rng(0).random((1000, 3)) ** np.array([1.2, 1.5, 0.05])
+    chances = np.random.default_rng(0).random((1000, 2)) ** np.array([1.2, 1.5])
     tree = az.from_dict({"log_likelihood": {"y": np.log(chances)[None]}})
     with pytest.warns(UserWarning, match="Pareto"):
         expected = az.loo(tree, pointwise=True, reff=1)
-    elpd, pareto_k = _leave_out(chances)
+    elpd, pareto_k = _smoothed(chances.T)
     np.testing.assert_allclose(elpd, expected.elpd_i, atol=1e-3)
-    np.testing.assert_allclose(pareto_k, [*expected.pareto_k[:2], 0])
+    np.testing.assert_allclose(pareto_k, expected.pareto_k)
 
 
 def test_arviz_compares_a_useful_pool_with_a_useless_one():

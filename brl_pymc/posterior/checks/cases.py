@@ -1,11 +1,10 @@
 """Labelled rows, what a posterior says of them, and the subgroups to look at."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...data.bitsets import unpack
 from ...data.labels import Labels
 from ...data.table import Table
 from ...rules.antecedents import Antecedents
@@ -15,7 +14,6 @@ from ..predictions import Ensemble
 from ..subsample import take_rows
 
 REPLICATES = 199
-_WORDS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -56,11 +54,6 @@ def _rule_list_cases(posterior: Posterior, bits: np.ndarray, labels: Labels) -> 
     kept = np.arange(REPLICATES) * len(ensemble.lists) // REPLICATES
     ensemble = replace(ensemble, lists=ensemble.lists[kept], theta=ensemble.theta[kept])
 
-    def probabilities() -> Iterator[np.ndarray]:
-        for start in range(0, bits.shape[1], _WORDS_AT_ONCE):
-            words = bits[ensemble.used, start : start + _WORDS_AT_ONCE]
-            matches = unpack(words, min(64 * _WORDS_AT_ONCE, len(labels) - 64 * start)).T
-            yield from (block for _, block in ensemble.blocks(matches))
-
+    probabilities = (block for _, block in ensemble.blocks(bits[ensemble.used], len(labels)))
     used = 2 * visits(posterior) >= posterior.lengths.size
-    return Cases(labels, probabilities(), posterior.antecedents, bits, used)
+    return Cases(labels, probabilities, posterior.antecedents, bits, used)
