@@ -34,7 +34,7 @@ def _brl(
 def main() -> NoReturn:
     """The entry point of the process."""
     # Imports make many objects and little garbage, so collecting them only costs time.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
