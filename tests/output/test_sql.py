@@ -89,6 +89,21 @@ def test_sqlite_dialect_reads_its_forms_of_dates(date_format):
     assert result["rule"].tolist() == rules.decision_rule(X).tolist()
 
 
+@pytest.mark.parametrize("dialect", ["standard", "sqlite"])
+def test_booleans_that_sqlite_holds_as_text(dialect):
+    X = pd.DataFrame({"owner": pd.array([True, False, None] * 10)})
+    classifier = NaiveBayesClassifier().fit(X, [1, 0, 0] * 10)
+    text = pd.DataFrame({"owner": ["True", "FALSE", ""] * 10})
+    result = run("sqlite", text, classifier.to_sql(TABLE, dialect=dialect))
+    assert_same(result, classifier.predict_proba(X))
+
+
+def test_sqlite_dialect_takes_empty_text_for_missing():
+    rules, X = every_condition(), awkward_rows()
+    result = run("sqlite", X, to_sql(rules, rules.classes.tolist(), TABLE, "sqlite"), missing="")
+    assert result["rule"].tolist() == rules.decision_rule(X).tolist()
+
+
 def test_nan_is_missing(engine):
     X, y = awkward_table()
     classifier, X = NaiveBayesClassifier().fit(X[["x"]], y), awkward_rows()[["x"]]

@@ -54,14 +54,17 @@ def holds(comparison: Comparison, dialect: str) -> str:
 
 def _operand(column: Column, dialect: str) -> str:
     name = f"t.{identifier(column.name)}"  # unqualified, SQLite takes an unknown name for text
+    if dialect == "sqlite" and "" not in column.levels:
+        name = f"NULLIF({name}, '')"  # its own CSV import leaves empty text for a gap
     if value_type(column) == "text":
         return name
     if column.kind == "date":
         return f"julianday({name})" if dialect == "sqlite" else name
-    if column.boolean:
-        return f"CAST({name} AS INTEGER)"
-    if dialect == "sqlite":  # its own CSV import leaves empty text where a number is missing
-        return double(f"NULLIF({name}, '')")
+    if column.boolean:  # SQLite casts the text True to 0
+        spelled = f"CASE lower(CAST({name} AS TEXT)) WHEN 'true' THEN 1 WHEN '' THEN NULL"
+        return f"{spelled} ELSE CAST({name} AS INTEGER) END"
+    if dialect == "sqlite":
+        return double(name)
     return f"NULLIF({double(name)}, 'NaN')"  # in SQL, NaN is greater than every number
 
 
