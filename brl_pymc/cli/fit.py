@@ -54,13 +54,13 @@ def fit(
 
     check_outputs([out, report], [data, utilities, costs])
     classifier = make_classifier(model, settings, seed, jobs)
-    X, y, weights = _read_training(data, file, target, exclude or [], weight)
+    X, y, weights, units = _read_training(data, file, target, exclude or [], weight)
     if payoffs := payoff_tables(utilities, costs):
         if model != "rule-list":
             raise ValueError("A network has no rules to give actions to; pass them to brl predict.")
         read_payoffs(learn_labels(y).classes, **payoffs)  # fail before the fit, not after it
     classifier.fit(X, y, sample_weight=weights)
-    classifier._missing_spellings = file.missing
+    classifier._missing_spellings, classifier._units = file.missing, units
     _deliver(classifier, payoffs, () if model == "rule-list" else (X, y, weights), out, report)
 
 
@@ -81,7 +81,7 @@ def compare(
 ) -> None:
     """Cross-validate the four classifiers beside a decision tree."""
     check_outputs([], [data])
-    X, y, weights = _read_training(data, file, target, exclude or [], weight)
+    X, y, weights, _ = _read_training(data, file, target, exclude or [], weight)
     scores = brl_pymc.compare(
         X,
         y,
@@ -110,7 +110,8 @@ def demo(
 
 def _read_training(
     data: str, file: Any, target: str, exclude: list[str], weight: str | None
-) -> tuple[Any, Any, Any]:
+) -> tuple[Any, Any, Any, Any]:
+    """The inputs, the labels, any weights, and the units of the columns."""
     from ..data.files.reading import read_file
 
     apart = [target, weight] if weight else [target]
@@ -119,7 +120,12 @@ def _read_training(
     reading = read_file(data, file, apart, exclude)
     tell_reading("standard input" if data == "-" else data, reading)
     frame = reading.frame
-    return frame.drop(columns=apart), frame[target], frame[weight] if weight else None
+    return (
+        frame.drop(columns=apart),
+        frame[target],
+        frame[weight] if weight else None,
+        reading.units,
+    )
 
 
 def _deliver(

@@ -65,7 +65,7 @@ def export(
     table: Annotated[str, option("The table that the SQL reads.", "NAME")] = "data",
     dialect: Annotated[
         Literal["standard", "sqlite", "duckdb", "postgresql"],
-        option("The standard SQL runs on all three engines."),
+        option("The standard SQL runs on all three; sqlite also takes empty text for NULL."),
     ] = "standard",
     out: Out = None,
 ) -> None:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..data.columns import UNSEEN
 from ..data.conditions import describe
 from ..data.files import FileOptions
-from ..data.files.reading import stream_file
+from ..data.files.reading import Reading, stream_file
 from ..data.table import Table, encode_table
 from ..output.spreadsheet import csv_bytes, csv_cells, csv_header, csv_rows
 from ..posterior.decisions import read_payoffs
@@ -29,11 +29,11 @@ def write_predictions(
     payoffs: dict[str, Any],
 ) -> None:
     """Write the CSV, then warn of values that the model could not use."""
-    scorer, doubts = _Scorer(classifier, intervals, payoffs), _Doubts()
+    scorer, doubts = _Scorer(classifier, intervals, payoffs), _Doubts(classifier._units)
     header = csv_header([*keep, *scorer.names])
-    for frame, kept in stream_file(data, options, scorer.columns, keep):
-        table = encode_table(frame, scorer.columns)
-        doubts.add(frame, table)
+    for reading, kept in stream_file(data, options, scorer.columns, keep):
+        table = encode_table(reading.frame, scorer.columns)
+        doubts.add(reading, table)
         for rows in _slices(table.n_rows, _OUTPUT_CELLS // len(scorer.names)):
             cells = [*(csv_cells(c[rows]) for c in kept), scorer.rows(table.take(rows))]
             sink.writelines([header, csv_bytes(csv_rows(cells))])
@@ -85,21 +85,33 @@ class _Scorer:
 class _Doubts:
     """Counts what may be a mistake in the file, though it gets a prediction."""
 
-    def __init__(self) -> None:
+    def __init__(self, units: Mapping[str, str] | None) -> None:
+        self._units = units
+        self._other_units: dict[str, list[str]] = {}
         self._unseen: Counter[str] = Counter()
         self._examples: dict[str, object] = {}
         self._n_empty = 0
 
-    def add(self, frame: Any, table: Table) -> None:
-        empty = np.full(table.n_rows, bool(table.columns))
+    def add(self, reading: Reading, table: Table) -> None:
+        frame, empty = reading.frame, np.full(table.n_rows, bool(table.columns))
         for column, values in zip(table.columns, table.values, strict=True):
-            empty &= np.isnan(values)
+            missing = np.isnan(values)
+            empty &= missing
+            if self._units is not None and not missing.all():
+                both = [units.get(column.name, "no unit") for units in (self._units, reading.units)]
+                if both[0] != both[1]:
+                    self._other_units[column.name] = both
             if column.levels and (unseen := values == UNSEEN).any():
                 self._unseen[column.name] += int(unseen.sum())
                 self._examples.setdefault(column.name, frame[column.name].iloc[unseen.argmax()])
         self._n_empty += int(empty.sum())
 
     def messages(self) -> Iterator[str]:
+        for name, (then, now) in self._other_units.items():
+            yield (
+                f"{name!r} had {then} after its numbers in training, but has {now} here. Nothing "
+                "is converted (5% is 5), so the predictions are wrong unless the scale is the same."
+            )
         for name, count in self._unseen.items():
             yield (
                 f"In {count:,} rows, {name!r} has a value that was rare or absent in training, "

@@ -1,7 +1,7 @@
 """Saving, loading and exporting, for all four classifiers."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,7 +38,9 @@ class Portable:
     target_: str
     n_features_in_: int
     _input_names: list[str]
-    _missing_spellings: Sequence[str] = ()  # what brl fit was told, for brl predict
+    # How brl fit read its file, for brl predict.
+    _missing_spellings: Sequence[str] = ()
+    _units: Mapping[str, str] | None = None
 
     def save(self: Any, path: str | os.PathLike[str], *, include_rows: bool = False) -> None:
         """Write the model, its settings and its posterior to one netCDF file; see `load`.
@@ -63,6 +65,7 @@ class Portable:
             "inputs": self._input_names,
             "named_inputs": hasattr(self, "feature_names_in_"),
             "missing": list(self._missing_spellings),
+            "units": self._units,
             "state": self._fitted_state(),
         }
         write_model(path, model, draws)
@@ -76,7 +79,7 @@ class Portable:
             Such as "patients" or "ward.patients"; give a name with a dot in it as a list.
         dialect : {"standard", "sqlite", "duckdb", "postgresql"}
             The standard query runs on all three engines. With "sqlite" it also reads dates
-            in any of SQLite's formats, and empty text as a missing number.
+            in any of SQLite's formats, and empty text as missing.
         """
         return sql.to_sql(self._exported_model(), self.classes_.tolist(), table, dialect)
 
@@ -153,6 +156,6 @@ def load(path: str | os.PathLike[str]) -> Any:
     classifier._input_names, classifier.n_features_in_ = model["inputs"], len(model["inputs"])
     if model["named_inputs"]:
         classifier.feature_names_in_ = np.array(model["inputs"], dtype=object)
-    classifier._missing_spellings = model.get("missing", ())
+    classifier._missing_spellings, classifier._units = model.get("missing", ()), model.get("units")
     classifier._restore(model["state"], draws)
     return classifier

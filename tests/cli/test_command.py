@@ -87,6 +87,14 @@ def test_predict_remembers_what_fit_was_told_is_missing(brl, tmp_path):
     assert "-999" in brl("export m.nc").err
 
 
+def test_predict_warns_of_a_column_on_another_scale(brl, tmp_path):
+    (tmp_path / "t.csv").write_text("rate,ill\n" + "2%,no\n8%,yes\n" * 20)
+    (tmp_path / "shares.csv").write_text("rate\n0.02\n0.08\n")
+    brl("fit t.csv --target ill --model naive-bayes --out m.nc")
+    assert brl("predict m.nc t.csv").err == ""
+    assert "'rate' had % after its numbers" in brl("predict m.nc shares.csv").err
+
+
 def test_compare(brl):
     lines = brl("compare people.csv --target survived --model tan --model decision-tree").out
     assert [line.split()[0] for line in lines.splitlines()[-2:]] == ["tan", "decision-tree"]

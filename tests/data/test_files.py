@@ -221,7 +221,7 @@ def test_types_hold_from_block_to_block(tmp_path, monkeypatch):
     path = tmp_path / "table.csv"
     path.write_text("\n".join(["day;n;code", *rows]), encoding="cp1252")
     columns = [Column("day", "date"), Column("n", "number"), Column("code", "category", ("007",))]
-    batches = [frame for frame, _ in stream_file(path, FileOptions(), columns)]
+    batches = [reading.frame for reading, _ in stream_file(path, FileOptions(), columns)]
     table = pd.concat(batches)
     assert len(batches) > 5
     assert table["code"].tolist() == ["007"] * 20 + ["7"] * 20 + ["é\nb"] * 20

@@ -25,10 +25,13 @@ class Interpreter:
     ----------
     notes : dict of str to list of str
         For each column, the decisions that the user should see.
+    units : dict of str to str
+        The unit that was taken off the numbers of a column, such as %.
     """
 
     def __init__(self, options: FileOptions, separator: str | None) -> None:
         self.notes: dict[str, list[str]] = defaultdict(list)
+        self.units: dict[str, str] = {}
         self._options = options
         self._separator = separator
         self._decimals: dict[str, str] = {}
@@ -135,6 +138,7 @@ class Interpreter:
         text, unit = without_unit(cells.text[present])
         if unit:
             self._note(cells, f"in {unit}")
+            self.units[cells.name] = unit
         values = np.full(len(present), np.nan)
         values[present] = self._parse_numbers(cells, bare(text), present)
         self._check_strays(cells, present & np.isnan(values), "number")

@@ -38,6 +38,7 @@ class Reading:
     frame: pd.DataFrame
     description: str
     notes: Mapping[str, list[str]]
+    units: Mapping[str, str]
 
 
 def read_table(
@@ -108,12 +109,12 @@ def read_file(
     for name in filter(is_unnamed, names):
         if frame[name].isna().all() or (name not in needed and _numbers_rows(frame[name])):
             del frame[name]
-    return Reading(frame, description, interpreter.notes)
+    return Reading(frame, description, interpreter.notes, interpreter.units)
 
 
 def stream_file(
     path: FilePath, options: FileOptions, columns: Sequence[Column], keep: Sequence[str] = ()
-) -> Iterator[tuple[pd.DataFrame, list[pa.ChunkedArray]]]:
+) -> Iterator[tuple[Reading, list[pa.ChunkedArray]]]:
     """Batches of a model's columns, read as their kinds say, and of ``keep``, as text."""
     needed = [*(column.name for column in columns), *keep]
     with open_source(path, options, needed) as source:
@@ -124,7 +125,8 @@ def stream_file(
             table = pa.table({name: batch[tidy[name]] for name in tidy})
             values = {c.name: _as_column(table, c, interpreter, options, before) for c in columns}
             frame = pd.DataFrame(values, pd.RangeIndex(len(batch)), copy=False)
-            yield frame, [as_text(table, name) for name in keep]
+            reading = Reading(frame, source.describe(), interpreter.notes, interpreter.units)
+            yield reading, [as_text(table, name) for name in keep]
             before += len(batch)
 
 
