@@ -1,5 +1,6 @@
 """What a column holds, and its values as floats."""
 
+import datetime as dt
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ _MANY_NUMBERS = 20
 _FEW_STRAYS = 3
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty"}
 _DATES = {"date", "datetime", "datetime64"}
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ class Column:
             )
             if value is None and among_text and not self.has_numeric_levels:
                 value = UNSEEN
+            if value == UNSEEN and isinstance(cell, dt.date):
+                value = self._positions_by_day.get(as_days(cell), UNSEEN)
         if value is None:
             raise ValueError(
                 f"Column {self.name!r} held {held} in training, but now holds {plain(cell)!r}."
@@ -145,6 +149,10 @@ class Column:
         return {level: index for index, level in enumerate(self.levels)}
 
     @cached_property
+    def _positions_by_day(self) -> dict[float | None, int]:
+        return {as_days(level): index for index, level in enumerate(self.levels)}
+
+    @cached_property
     def _positions_by_number(self) -> dict[float, list[int]]:
         positions = defaultdict(list)
         for index, level in enumerate(self.levels):
@@ -168,6 +176,8 @@ def learn_column(name: str, values: Any) -> tuple[Column, np.ndarray]:
         codes, cells = distinct(values)
         if not isinstance(values, pd.Categorical) and _spells_numbers(name, cells):
             column = Column(name, "number")
+        elif not isinstance(values, pd.Categorical) and _spells_dates(cells):
+            column = Column(name, "date")
         else:
             column = Column(name, "category", tuple(sorted(set(_levels(cells)))))
         return column, column._decode(codes, cells)
@@ -187,6 +197,13 @@ def _spells_numbers(name: str, cells: list[Any]) -> bool:
             "column the category dtype."
         )
     return True
+
+
+def _spells_dates(cells: list[Any]) -> bool:
+    """Whether text holds many dates in ISO 8601, as ``pandas.read_csv`` leaves them."""
+    return len(cells) > _MANY_NUMBERS and all(
+        _ISO_DATE.match(str(cell)) and as_days(cell) is not None for cell in cells
+    )
 
 
 def _levels(cells: Any) -> list[Any]:

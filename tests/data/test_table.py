@@ -173,3 +173,12 @@ def test_bad_training_data_is_refused_with_its_cause(X, y, weights, cause):
 def test_a_huge_table_is_refused_before_it_is_copied(shape, cause):
     with pytest.raises(ValueError, match=f"{cause} are more than the limit"):
         learn_table(np.broadcast_to(np.int8(0), shape))
+
+
+@pytest.mark.parametrize(("n_days", "kind"), [(5, "category"), (40, "date")])
+def test_dates_as_text_mean_the_same_as_dates(n_days, kind):
+    dates = pd.DataFrame({"day": [*pd.date_range("2024-01-01", periods=n_days), pd.NaT]})
+    table = learn_table(dates.assign(day=dates["day"].dt.strftime("%Y-%m-%d")))
+    assert table.columns[0].kind == kind
+    assert np.diff(table["day"][:-1]).tolist() == [1] * (n_days - 1)
+    np.testing.assert_array_equal(encode_table(dates, table.columns)["day"], table["day"])
