@@ -3,6 +3,7 @@
 import resource
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,57 +16,59 @@ from brl_pymc.rules.itemsets import bitset_itemsets
 
 from .stopwatch import cpu_seconds
 
-MIN_SUPPORT = 0.05
+LEAN = {"low-memory apriori": partial(apriori, low_memory=True)}
+# Columns, cardinality, least support, and mlxtend's methods. The pools stay below the cap, and
+# plain apriori holds rows x candidates, which is too much for the larger jobs.
+JOBS = [(50, 2, 0.05, LEAN | {"apriori": apriori}), (100, 2, 0.05, LEAN), (50, 3, 0.25, LEAN)]
 
 
-def conditions():
-    """50,000 rows sorted by class, and 100 conditions that hold for 5% to 50% of them."""
+def table(n_columns):
+    """50,000 rows of two classes, and boolean columns that hold for 5% to 50% of them."""
     rng = np.random.default_rng(0)
-    holds = rng.random((50_000, 100)) < np.linspace(0.05, 0.5, 100)
-    return pd.DataFrame(holds).add_prefix("x"), np.arange(50_000) >= 35_000
+    holds = rng.random((50_000, n_columns)) < np.linspace(0.05, 0.5, n_columns)
+    return pd.DataFrame(holds).add_prefix("x"), rng.random(50_000) < 0.3
 
 
-def by_mlxtend(method, frame, y, cardinality, **options):
+def by_mlxtend(method, conditions, y, cardinality, min_support):
     found = set()
-    for rows in frame[y], frame[~y]:
-        support = MIN_SUPPORT - 0.5 / len(rows)
-        found.update(method(rows, support, max_len=cardinality, **options).itemsets)
+    for rows in conditions[y], conditions[~y]:
+        found.update(method(rows, min_support - 1e-9, max_len=cardinality).itemsets)
     return len(found)
 
 
-def by_bitsets(frame, y, cardinality):
-    levels = bitset_itemsets(pack(frame.to_numpy().T), learn_labels(y), MIN_SUPPORT, cardinality)
-    return sum(map(len, levels))
+def by_bitsets(conditions, y, cardinality, min_support):
+    bits = pack(conditions.to_numpy().T)
+    return sum(map(len, bitset_itemsets(bits, learn_labels(y), min_support, cardinality)))
 
 
-def speed_row(cardinality, methods):
-    frame, y = conditions()
-    itemsets = by_bitsets(frame, y, cardinality)
+def speed_row(n_columns, cardinality, min_support, methods):
+    """All find the same itemsets of the columns and their negations; ours also builds the pool."""
+    frame, y = table(n_columns)
+    job = frame.join((~frame).add_prefix("not ")), y, cardinality, min_support
+    whole = partial(
+        mine_antecedents, frame, y, min_support=min_support, max_cardinality=cardinality
+    )
     row = {
-        "itemsets": itemsets,
-        "bitset s": cpu_seconds(lambda: by_bitsets(frame, y, cardinality), 3),
+        "conditions": 2 * n_columns,
+        "cardinality": cardinality,
+        "itemsets": len(whole()),
+        "mine_antecedents s": cpu_seconds(whole, 5),
+        "its miner s": cpu_seconds(partial(by_bitsets, *job), 5),
     }
-    for name, (method, options) in methods.items():
-        start = time.process_time()
-        if by_mlxtend(method, frame, y, cardinality, **options) != itemsets:
+    for name, method in methods.items():
+        if by_mlxtend(method, *job) != row["itemsets"]:
             raise AssertionError(f"{name} found a different number of itemsets.")
-        row[f"{name} s"] = time.process_time() - start
-    row["fastest / bitset"] = min(row[f"{name} s"] for name in methods) / row["bitset s"]
+        row[f"{name} s"] = cpu_seconds(partial(by_mlxtend, method, *job), 2)
+    row["ratio"] = min(row[f"{name} s"] for name in methods) / row["mine_antecedents s"]
     return row
 
 
 def speed():
-    """Plain apriori holds rows x candidates, too much for triples. FP-Growth is the slowest."""
-    lean = {"low-memory apriori": (apriori, {"low_memory": True})}
-    rows = {2: speed_row(2, lean | {"apriori": (apriori, {})}), 3: speed_row(3, lean)}
-    print(pd.DataFrame(rows).rename_axis(columns="cardinality").round(3))
-    frame, y = conditions()
-    whole = cpu_seconds(lambda: mine_antecedents(frame, y, min_support=MIN_SUPPORT), 3)
-    print(f"mine_antecedents, negations and all, cardinality 2: {whole:.2f} s")
+    print(pd.DataFrame(speed_row(*job) for job in JOBS).round(3).to_string(index=False))
 
 
 def fp_growth():
-    print(speed_row(2, {"fpgrowth": (fpgrowth, {})}))
+    print(speed_row(50, 2, 0.05, {"fpgrowth": fpgrowth}))
 
 
 def scale():

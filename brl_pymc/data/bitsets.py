@@ -1,7 +1,11 @@
 """Sets of rows as bits: row r is bit r % 64 of word r // 64."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 import numpy as np
 
+_WORDS_AT_ONCE = 1 << 14
 _SQUARES_AT_ONCE = 1_000  # of 64 x 64 bits; so many stay in cache
 
 
@@ -27,6 +31,25 @@ def unpack(bits: np.ndarray, n_rows: int) -> np.ndarray:
 def count(bits: np.ndarray) -> np.ndarray:
     """The number of rows in each set."""
     return np.bitwise_count(bits).sum(axis=-1, dtype=np.int64)
+
+
+def intersections(bits: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """For each line of `members`, padded with -1, the rows that are in all those sets of `bits`."""
+    members = np.where(members < 0, members[:, :1], members)
+    joined = np.empty((len(members), bits.shape[1]), np.uint64)
+    step = max(_WORDS_AT_ONCE // max(bits.shape[1], 1), 1)
+    for start in range(0, len(members), step):
+        some = slice(start, start + step)
+        np.bitwise_and.reduce(bits.take(members[some].T, axis=0), out=joined[some])
+    return joined
+
+
+def as_members(lines: Sequence[Sequence[int]]) -> np.ndarray:
+    """Lines of numbers as one array, padded with -1."""
+    sizes = np.fromiter(map(len, lines), np.intp, len(lines))
+    members = np.full((len(lines), sizes.max(initial=1)), -1)
+    members[np.arange(members.shape[1]) < sizes[:, None]] = [*chain.from_iterable(lines)]
+    return members
 
 
 def transpose(bits: np.ndarray, sets: np.ndarray | None = None) -> np.ndarray:

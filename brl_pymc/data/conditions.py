@@ -15,6 +15,8 @@ import numpy as np
 
 from .columns import UNSEEN, Column
 
+AND = " and "
+
 
 @dataclass(frozen=True)
 class Range:
@@ -129,7 +131,7 @@ def merge(conditions: Iterable[Condition]) -> Conjunction:
 
 def describe(conditions: Iterable[Condition]) -> str:
     """A conjunction as a person reads it."""
-    return " and ".join(map(str, merge(conditions)))
+    return AND.join(map(str, merge(conditions)))
 
 
 def _intersection(first: Condition, second: Condition) -> Condition | None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.bitsets import pack, transpose, unpack
-from ..rules.capture import Rules
+from ..rules.capture import Rules, first_match
 from ..rules.insertions import Worth, best_positions
 from ..rules.kernels import add_masses
 
@@ -55,8 +55,24 @@ class _Goal:
 
     def fit(self, rules: Rules, whole: np.ndarray) -> float:
         """Minus the cross-entropy of a list with these cells (cell, class), less its costs."""
-        worth = self._of_class[whole].sum() - self._of_total[whole.sum(axis=1)].sum()
-        return float(worth - self.costs.take(rules).sum())
+        return float(self._worths(whole).sum() - self.costs.take(rules).sum())
+
+    def fits_without_each(self, rules: Rules) -> np.ndarray:
+        """The `fit` of a list without each rule in turn."""
+        n_cells, positions = len(rules) + 1, range(len(rules))
+        matched = self._bits.take(rules, axis=0)
+        first = first_match(matched, positions, len(self._mass))
+        matched[1:] &= np.bitwise_or.accumulate(matched[:-1])
+        matched[0] = 0
+        routes = first * n_cells + first_match(matched, positions, len(self._mass))
+        flows = np.column_stack([np.bincount(routes, mass, n_cells**2) for mass in self._mass.T])
+        flows = flows.astype(np.intp).reshape(n_cells, n_cells, -1)  # (first match, second, class)
+        whole = flows.sum(axis=1)
+        worths = self._worths(whole + flows[:-1]).sum(axis=1) - self._worths(whole[:-1])
+        return worths + self.costs.take(rules)
+
+    def _worths(self, cells: np.ndarray) -> np.ndarray:
+        return self._of_class[cells].sum(axis=-1) - self._of_total[cells.sum(axis=-1)]
 
 
 class _Draft(NamedTuple):
@@ -108,7 +124,7 @@ class _Draft(NamedTuple):
 
     def without_weakest(self) -> _Draft:
         """The list less the rule that is missed least."""
-        fits = np.array([self.without(position).fit for position in range(len(self.rules))])
+        fits = self.goal.fits_without_each(self.rules)
         return self.without(int((fits >= fits.max() - _TINY).argmax()))
 
 

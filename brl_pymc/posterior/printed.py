@@ -60,7 +60,7 @@ class ListPath:
         found = nearest_lists(
             self._bits[candidates],
             self._left_out,
-            WORD_COST * np.array([extra_words(self._ensemble.antecedents[c]) for c in candidates]),
+            WORD_COST * extra_words(self._ensemble.antecedents)[candidates],
             tuple(map(candidates.index, start)),
             longest=max(20, round(1.2 * len(start))),
         )

@@ -45,5 +45,5 @@ def score_rules(
         raise ValueError(f"alpha must be a positive number, not {alpha!r}.")
     table, labels = training_data(X, y, sample_weight)
     parsed = [parse_antecedent(text, table.columns) for text in np.ravel(rules)]
-    pool = Antecedents(without_rare_levels(parsed, table, labels.weights))
+    pool = without_rare_levels(Antecedents(parsed), table, labels.weights)
     return given_list(pool, pool.bits(table), labels, alpha)

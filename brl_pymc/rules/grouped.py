@@ -44,9 +44,8 @@ class GroupedRows:
         runs = np.concatenate([groups[rows] * len(digits) + d for d, rows in enumerate(members)])
         sizes = np.bincount(runs, minlength=n_groups * len(digits))
         lengths = -(-sizes // 64)
-        run_of_word = np.repeat(np.arange(len(sizes)), lengths)
-        to_come = (sizes + 64 * (lengths.cumsum() - lengths))[run_of_word]
-        to_come -= 64 * np.arange(len(to_come))
+        starts, run_of_word = lengths.cumsum() - lengths, np.arange(len(sizes)).repeat(lengths)
+        to_come = (64 * starts + sizes)[run_of_word] - 64 * np.arange(len(run_of_word))
         filled = np.arange(64, dtype=np.int8) < np.minimum(to_come, 64).astype(np.int8)[:, None]
         sources = np.zeros(filled.shape, np.intp)
         order = np.argsort(runs.astype(np.min_scalar_type(len(sizes))), kind="stable")
@@ -56,7 +55,7 @@ class GroupedRows:
         self.groups, digit = np.divmod(run_of_word, len(digits))
         self.weights = 1 << digit
         self.totals = sizes.reshape(n_groups, -1) @ (1 << np.arange(len(digits)))
-        self._run_starts = np.flatnonzero(np.diff(run_of_word, prepend=-1))
+        self._run_starts = starts[lengths > 0]
 
     def joined(self, members: np.ndarray) -> np.ndarray:
         """The rows that are in all the sets of a line of `members`, as bits (line, word)."""

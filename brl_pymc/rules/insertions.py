@@ -77,7 +77,8 @@ class Insertions:
         groups, n_groups = cells * self._n_classes + self._codes, (len(rules) + 1) * self._n_classes
         self._rows = GroupedRows(self._patterns, groups, n_groups, self._digits)
         self.counts = self._rows.totals.reshape(-1, self._n_classes)
-        self._moments = _moments(self.counts)
+        self._shares = (self.counts.T.copy() + 0.5) / (self.counts + 0.5).sum(axis=1)
+        self._spreads = self._shares * (1 - self._shares)
 
     def score(self, parents: np.ndarray) -> Scores:
         """Score each of `parents` (parent, member) joined to each condition."""
@@ -91,27 +92,11 @@ class Insertions:
 
     def _score(self, parents: np.ndarray) -> Scores:
         taken = joint_counts(self._rows, parents, self._conditions)
-        by_cell = taken.reshape(len(parents), *self.counts.shape, -1)
-        gain, position = best_positions(by_cell, self.counts, self._worth, margin=-1e-9)
-        moments = (self._moments @ taken.astype(float)).reshape(
-            len(parents), 3, self._n_classes, -1
-        )
-        observed, expected, variance = moments.swapaxes(0, 1)
-        surprise = ((observed - expected) ** 2 / (variance + 1)).sum(axis=1)
+        taken = taken.reshape(len(parents), *self.counts.shape, -1)
+        gain, position = best_positions(taken, self.counts, self._worth, margin=-1e-9)
+        observed, sizes = taken.sum(axis=1), taken.sum(axis=2).astype(float)
+        residuals, variances = observed - self._shares @ sizes, self._spreads @ sizes + 1
+        surprise = (residuals**2 / variances).sum(axis=1)
         rare = (observed < self._least_counts[:, None]).all(axis=1)
         gain[rare] = surprise[rare] = -np.inf
         return Scores(gain + lgamma(self._n_classes), position, surprise)
-
-
-def _moments(counts: np.ndarray) -> np.ndarray:
-    """What a row of each (cell, class) adds to the count of each class, its mean and its variance.
-
-    The list's `counts` are (cell, class); the result is (3 * class, cell * class).
-    """
-    n_cells, n_classes = counts.shape
-    shares = (counts + 0.5) / (counts + 0.5).sum(axis=1, keepdims=True)
-    moments = np.empty((3, n_classes, n_cells, n_classes))
-    moments[0] = np.eye(n_classes)[:, None]
-    moments[1] = shares.T[..., None]
-    moments[2] = (shares * (1 - shares)).T[..., None]
-    return moments.reshape(3 * n_classes, -1)

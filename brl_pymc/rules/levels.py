@@ -6,32 +6,36 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.cells import ALWAYS_MISSING, MAYBE_MISSING
-from ..data.conditions import Condition, Conjunction, OneOf
+from ..data.columns import Column
+from ..data.conditions import Condition, OneOf
 from ..data.table import Table
+from .antecedents import Antecedents
 
 COMMON = 5  # a level of so many rows identifies none of them
 
 
-def without_rare_levels(
-    conjunctions: list[Conjunction], table: Table, weights: np.ndarray
-) -> list[Conjunction]:
-    """The same rules, on category columns that keep only their named and their common levels."""
-    on_column = defaultdict(list)
-    for condition in {id(c): c for conjunction in conjunctions for c in conjunction}.values():
+def without_rare_levels(pool: Antecedents, table: Table, weights: np.ndarray) -> Antecedents:
+    """The same pool, on category columns that keep only their named and their common levels."""
+    conditions, on_column = list(pool.conditions), defaultdict(list)
+    for number, condition in enumerate(conditions):
         if condition.column.kind == "category":
-            on_column[condition.column.name].append(condition)
-    renamed: dict[int, Condition] = {}
-    for name, conditions in on_column.items():
-        kept = _levels_to_keep(conditions, table[name], weights)
-        whole = conditions[0].column
-        column = replace(whole, levels=tuple(whole.levels[level] for level in kept))
-        for condition in conditions:
-            shorter = replace(condition, column=column)
-            if isinstance(shorter, OneOf):
-                values = np.searchsorted(kept, shorter.values).astype(float)
-                shorter = replace(shorter, values=tuple(values.tolist()))
-            renamed[id(condition)] = shorter
-    return [tuple(renamed.get(id(c), c) for c in conjunction) for conjunction in conjunctions]
+            on_column[condition.column.name].append(number)
+    for name, numbers in on_column.items():
+        kept = _levels_to_keep([conditions[number] for number in numbers], table[name], weights)
+        whole = conditions[numbers[0]].column
+        if len(kept) < len(whole.levels):
+            column = replace(whole, levels=tuple(whole.levels[level] for level in kept))
+            for number in numbers:
+                conditions[number] = _moved(conditions[number], column, kept)
+    return Antecedents.from_members(conditions, pool.members, pool.cardinalities)
+
+
+def _moved(condition: Condition, column: Column, kept: np.ndarray) -> Condition:
+    """The same test on `column`, which has only the levels `kept`."""
+    if isinstance(condition, OneOf):
+        values = np.searchsorted(kept, condition.values).astype(float)
+        return replace(condition, column=column, values=tuple(values.tolist()))
+    return replace(condition, column=column)
 
 
 def _levels_to_keep(

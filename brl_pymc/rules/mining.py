@@ -1,15 +1,15 @@
 """From a raw table to a pool of antecedents."""
 
 import warnings
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from hashlib import sha1
+from itertools import batched
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from ..data.bitsets import n_words, pack
+from ..data.bitsets import as_members, intersections, n_words, pack
 from ..data.conditions import Condition
 from ..data.labels import Labels
 from ..data.table import Table, quoted, training_data
@@ -19,7 +19,7 @@ from .counting import Strata
 from .itemsets import MINERS
 from .levels import without_rare_levels
 from .parsing import parse_antecedent, read_cut_points
-from .search import Itemset, Search
+from .search import Search
 
 MIN_SUPPORT = 0.02
 MOST_CONDITIONS = 4_000
@@ -81,28 +81,23 @@ def mine_antecedents(
     own = [parse_antecedent(text, table.columns) for text in (() if texts is None else texts)]
     support = MIN_SUPPORT if min_support is None else min_support
 
-    order = np.argsort(labels.codes.astype(np.uint8), kind="stable")
-    weights, labels = labels.weights, labels.take(order)
     cuts = read_cut_points(cut_points or {}, table.columns)
-    conditions, bits = _conditions(table, order, labels, support, n_bins, cuts)
+    conditions, bits = _conditions(table, labels, support, n_bins, cuts)
     if not conditions and not own:
         warnings.warn(
             f"No condition tells rows apart and holds for min_support={support:g} of a class, so "
             "the list has only its default rule; lower min_support, or add columns that vary.",
             stacklevel=2,
         )
-    itemsets: list[Itemset] = [(number,) for number in range(len(conditions))]
+    itemsets = [np.arange(len(conditions))[:, None]]
     longest, complete = LONGEST_RULE, not conditions
     if min_support is not None or max_cardinality is not None:
         longest = max_cardinality or 2
         itemsets, complete = _frequent(bits, labels, support, longest, miner)
     if not complete:
-        itemsets += _paying(bits, labels, support, longest)
-
-    taken = Antecedents(own).bits(table.take(order)) if own else bits[:0]
-    distinct = _distinct(itemsets, bits, taken)
-    mined = [tuple(conditions[member] for member in itemset) for itemset in distinct]
-    return Antecedents(without_rare_levels([*dict.fromkeys(own), *mined], table, weights))
+        itemsets.append(_paying(bits, labels, support, longest))
+    pool = _distinct(Antecedents(dict.fromkeys(own)), table, conditions, bits, itemsets)
+    return without_rare_levels(pool, table, labels.weights)
 
 
 def _check_settings(min_support: Any, max_cardinality: Any, miner: Any, n_bins: Any) -> None:
@@ -119,13 +114,12 @@ def _check_settings(min_support: Any, max_cardinality: Any, miner: Any, n_bins: 
 
 def _conditions(
     table: Table,
-    order: np.ndarray,
     labels: Labels,
     min_support: float,
     n_bins: int | None,
     cuts: Mapping[str, np.ndarray],
 ) -> tuple[list[Condition], np.ndarray]:
-    """The frequent, distinct conditions, and their bits for the rows in the given order."""
+    """The frequent, distinct conditions, and their bits."""
     strata = Strata.of(labels)
     least, total = strata.least_counts(min_support), int(strata.totals.sum())
     if n_bins is None:
@@ -137,8 +131,7 @@ def _conditions(
             stacklevel=3,
         )
     found: dict[bytes, tuple[Condition, np.ndarray]] = {}
-    for column, unsorted in zip(table.columns, table.values, strict=True):
-        values = unsorted[order]
+    for column, values in zip(table.columns, table.values, strict=True):
         for condition in column_conditions(
             column, values, labels, least, n_bins, cuts.get(column.name)
         ):
@@ -146,11 +139,11 @@ def _conditions(
             found.setdefault(_digest(rows), (condition, rows))
     conditions = [condition for condition, _ in found.values()]
     bits = np.array([rows for _, rows in found.values()], np.uint64).reshape(
-        -1, n_words(len(order))
+        -1, n_words(len(labels))
     )
     counts = strata.count(bits)
     kept = np.flatnonzero((counts >= least).any(axis=1) & (counts.sum(axis=1) < total))
-    if len(kept) > (most := min(MOST_CONDITIONS, MOST_BITS // 2 // len(order))):
+    if len(kept) > (most := min(MOST_CONDITIONS, MOST_BITS // 2 // len(labels))):
         warnings.warn(
             f"The {len(kept):,} conditions are capped at the {most:,} most related to the "
             "target; exclude columns, or raise min_support, to choose for yourself.",
@@ -162,7 +155,7 @@ def _conditions(
 
 def _frequent(
     bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int, miner: str
-) -> tuple[list[Itemset], bool]:
+) -> tuple[list[np.ndarray], bool]:
     """All frequent itemsets, or all up to the greatest cardinality that fits; and which it is."""
     levels = [np.arange(len(bits))[:, None]]
     most = min(MOST_ANTECEDENTS, MOST_BITS // 2 // len(labels))
@@ -181,41 +174,55 @@ def _frequent(
             "max_cardinality to keep them all.",
             stacklevel=3,
         )
-    return [tuple(itemset) for level in levels for itemset in level.tolist()], complete
+    return levels, complete
 
 
 def _paying(
     bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int
-) -> list[Itemset]:
+) -> np.ndarray:
     search = Search(bits, labels, min_support, min(max_cardinality, len(bits)))
     found = search.run()[:MOST_SEARCHED]
     found = [*found, *search.crowd(found)][: MOST_BITS // 2 // len(labels)]
-    return sorted(found, key=lambda itemset: (len(itemset), itemset))
+    return as_members(sorted(sorted(found), key=len))
 
 
 def _digest(rows: np.ndarray) -> bytes:
-    return sha1(rows.tobytes(), usedforsecurity=False).digest()
+    return sha1(rows.data, usedforsecurity=False).digest()
 
 
-def _distinct(itemsets: Sequence[Itemset], bits: np.ndarray, taken: np.ndarray) -> list[Itemset]:
-    """The first itemset for each set of rows that is not among `taken`.
+def _distinct(
+    own: Antecedents,
+    table: Table,
+    conditions: list[Condition],
+    bits: np.ndarray,
+    itemsets: list[np.ndarray],
+) -> Antecedents:
+    """The user's `own` antecedents, and then the first itemset for each other set of rows.
 
     Shorter itemsets come first, so this also drops every one that has a needless condition.
     """
-    if not itemsets:
-        return []
-    longest = max(map(len, itemsets))
-    members = np.array([itemset + itemset[:1] * (longest - len(itemset)) for itemset in itemsets])
+    parts = [np.where(own.members < 0, -1, own.members + len(conditions)), *itemsets]
+    width = max(part.shape[1] for part in parts)
+    members = np.vstack(
+        [np.pad(p, [(0, 0), (0, width - p.shape[1])], constant_values=-1) for p in parts]
+    )
+    if len(own):
+        bits = np.vstack([bits, own.condition_bits(table)[0]])
+    kept = _first_of_their_rows(bits, members)
+    kept[: len(own)] = True
+    return Antecedents.from_members([*conditions, *own.conditions], members[kept])
+
+
+def _first_of_their_rows(bits: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Whether each intersection of the sets `bits` differs from all those before it."""
     # A few words tell most sets apart; only those that they do not are compared in full.
-    words = slice(None, None, max(bits.shape[1] // 16, 1))
-    samples = [row.tobytes() for row in np.bitwise_and.reduce(bits[:, words][members.T])]
-    sharing = Counter([*samples, *(row[words].tobytes() for row in taken)])
-    seen, kept = set(map(_digest, taken)), []
-    for itemset, sample in zip(itemsets, samples, strict=True):
-        if sharing[sample] > 1:
-            digest = _digest(np.bitwise_and.reduce(bits[list(itemset)]))
-            if digest in seen:
-                continue
+    sample = intersections(bits[:, :: max(bits.shape[1] // 16, 1)].copy(), members)
+    sums = sample @ np.arange(1, 2 * sample.shape[1], 2, dtype=np.uint64)
+    _, groups, sizes = np.unique(sums, return_inverse=True, return_counts=True)
+    first, seen = sizes[groups] == 1, set()
+    for suspects in batched(np.flatnonzero(~first).tolist(), 64):
+        digests = map(_digest, intersections(bits, members.take(suspects, axis=0)))
+        for index, digest in zip(suspects, digests, strict=True):
+            first[index] = digest not in seen
             seen.add(digest)
-        kept.append(itemset)
-    return kept
+    return first

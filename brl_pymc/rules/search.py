@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
+from ..data.bitsets import as_members, intersections
 from ..data.labels import Labels
 from .counting import Strata
 from .insertions import Insertions, Scores
@@ -88,7 +89,7 @@ class Search:
         return drawn
 
     def _frequent(self, itemsets: tuple[Itemset, ...]) -> Iterator[Itemset]:
-        counts = self._strata.count(np.bitwise_and.reduce(self._bits[np.transpose(itemsets)]))
+        counts = self._strata.count(intersections(self._bits, as_members(itemsets)))
         return compress(itemsets, (counts >= self._least_counts).any(axis=1))
 
     def _grow(self, rules: list[Itemset], noise: float) -> None:
@@ -108,8 +109,7 @@ class Search:
 
     def _step(self, rules: list[Itemset], removed: Itemset = (), beam: int = BEAM) -> list[_Find]:
         """The rules that it pays to insert, best first; those that come near are noted too."""
-        rows = [np.bitwise_and.reduce(self._bits.take(rule, axis=0)) for rule in rules]
-        self._insertions.set_list(np.array(rows, np.uint64).reshape(-1, self._bits.shape[1]))
+        self._insertions.set_list(intersections(self._bits, as_members(rules)))
         finds = {find.itemset: find for find in self._beam_search(removed, beam)}
         ranked = sorted(finds.values(), key=lambda find: -find.profit)
         longer = [find.itemset for find in ranked if len(find.itemset) > 1]
@@ -132,7 +132,7 @@ class Search:
             else:  # A condition that adds next to nothing only makes a longer way to say the same.
                 parts = np.maximum.outer(list(gain_of_parent.values()), alone) + ADDED
                 least = np.maximum(parts, least)
-            for itemset, at in _best(np.where(gain > least, gain, -np.inf), parents, KEPT_PER_STEP):
+            for itemset, at in _best(gain, parents, KEPT_PER_STEP, least):
                 yield _Find(gain.item(at) - charge, itemset, position.item(at))
             if size == len(self._charges):
                 return
@@ -152,15 +152,19 @@ class Search:
         return self._insertions.score(np.array(parents, np.intp))
 
 
-def _best(scores: np.ndarray, parents: list[Itemset], most: int) -> list[tuple[Itemset, int]]:
-    """The itemsets with the highest finite `scores` (parent, condition), and their flat indices.
+def _best(
+    scores: np.ndarray, parents: list[Itemset], most: int, floor: np.ndarray | float = -np.inf
+) -> list[tuple[Itemset, int]]:
+    """The itemsets with the highest `scores` (parent, condition) above `floor`, with flat indices.
 
     Equal scores mostly come from the same rows, and count once.
     """
-    flat = np.rint(scores.ravel() * 1e6)
-    wanted = min(4 * most, len(flat))
-    high = (flat >= max(np.partition(flat, -wanted)[-wanted], -1e300)).nonzero()[0][::-1]
-    first_with_score = dict(zip(flat[high].tolist(), high.tolist(), strict=True))
+    indices = (scores > floor).ravel().nonzero()[0][::-1]
+    rounded = np.rint(scores.take(indices) * 1e6)
+    if len(indices) > 4 * most:
+        high = rounded >= np.partition(rounded, -4 * most)[-4 * most]
+        indices, rounded = indices[high], rounded[high]
+    first_with_score = dict(zip(rounded.tolist(), indices.tolist(), strict=True))
     best = []
     for score in sorted(first_with_score, reverse=True)[:most]:
         row, added = divmod(index := first_with_score[score], scores.shape[1])

@@ -16,9 +16,8 @@ def plainest_rules(
     `bits` is the pool on the training rows. A condition's own rows are known only if it is in the
     pool alone, as every mined one is; a rule with any other is left as it is.
     """
-    alone = {
-        rule[0]: rows for rule, rows in zip(pool.conjunctions, bits, strict=True) if len(rule) == 1
-    }
+    singles = np.flatnonzero(pool.sizes == 1).tolist()
+    alone = {pool.conditions[pool.members[single, 0]]: bits[single] for single in singles}
     reaching = ~np.zeros(bits.shape[1], np.uint64)
     plain = []
     for rule in rules:
@@ -55,9 +54,10 @@ def _plainer(rule: Conjunction, known: Iterable[Condition]) -> Iterator[Conjunct
                     yield (*rule[:place], other, *rule[place + 1 :])
 
 
-def extra_words(rule: Conjunction) -> float:
-    """How much more there is to read than one plain condition, in conditions."""
-    return len(rule) - 1 + sum(min(max(_wordiness(c) - 1, 0), 1) / 2 for c in rule)
+def extra_words(pool: Antecedents) -> np.ndarray:
+    """How much more there is to read in each antecedent than one plain condition, in conditions."""
+    extras = np.clip([*map(_wordiness, pool.conditions), 0], 1, 2) - 1
+    return pool.sizes - 1 + extras[pool.members].sum(axis=1) / 2
 
 
 def _wordiness(condition: Condition) -> float:
