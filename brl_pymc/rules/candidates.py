@@ -62,7 +62,7 @@ def _both_sides(column: Column, cuts: np.ndarray) -> Iterator[Condition]:
 
 def _cuts(scale: Scale, counts: np.ndarray, n_bins: int) -> np.ndarray:
     """Cuts at quantiles, in the tails, and where the labels change."""
-    weights = counts.sum(axis=1)
+    weights = counts @ np.ones(counts.shape[1])  # far quicker than a sum along a short axis
     if len(weights) <= n_bins + 2:
         return np.array([scale.cut(gap, gap, gap) for gap in range(len(weights) - 1)])
     # Capping the weight of a value keeps one that dominates from taking every quantile.
@@ -71,13 +71,13 @@ def _cuts(scale: Scale, counts: np.ndarray, n_bins: int) -> np.ndarray:
     tail = 1 / (3 * n_bins)
     tails = [tail, 1 - tail] if tail * capped.sum() >= _FEWEST_IN_TAIL else []
     even = scale.quantile_cuts(capped, np.sort([*np.arange(1, n_bins) / n_bins, *tails]))
-    return scale.distinct([*_paying_cuts(scale, counts), *even])
+    return scale.distinct([*_paying_cuts(scale, counts, weights), *even])
 
 
-def _paying_cuts(scale: Scale, counts: np.ndarray) -> Iterator[float]:
+def _paying_cuts(scale: Scale, counts: np.ndarray, weights: np.ndarray) -> Iterator[float]:
     starts = np.arange(len(counts))
     if len(starts) > 2 * _FINE_GAPS:
-        running = np.cumsum(counts.sum(axis=1))
+        running = np.cumsum(weights)
         even = np.searchsorted(running, np.linspace(0, running[-1], _FINE_GAPS + 1)[:-1])
         starts = np.union1d(
             even, np.linspace(0, len(counts), _FINE_GAPS, endpoint=False, dtype=int)
