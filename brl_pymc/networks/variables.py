@@ -18,6 +18,7 @@ OTHER = "(other)"
 _FEW_LEVELS = 10
 _MIN_LEVEL_ROWS = 5  # in a column with too many levels, what one needs to be kept
 _MAX_RARE_SHARE = 0.25  # of the rows; with more in rare levels, a column names individuals
+_GROUP_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -100,10 +101,13 @@ def _categories(
         return whole, whole.state_of(values)
     codes = np.fmin(values, n_levels).astype(np.intp)
     rows = np.bincount(codes, weights, n_levels)[:n_levels]
-    if n_levels <= most and rows[rows < _MIN_LEVEL_ROWS].sum() <= _MAX_RARE_SHARE * rows.sum():
+    names_individuals = rows[rows < _MIN_LEVEL_ROWS].sum() > _MAX_RARE_SHARE * rows.sum()
+    if n_levels <= most and not names_individuals:
         return whole, codes
+    # Among many individuals, some come five times; a level must stand out from those.
+    least = max(min(rows.sum() / 100, _GROUP_ROWS) * names_individuals, _MIN_LEVEL_ROWS)
     commonest = np.argsort(-rows, kind="stable")[: most - 1]
-    kept = np.sort(commonest[rows[commonest] >= _MIN_LEVEL_ROWS])
+    kept = np.sort(commonest[rows[commonest] >= least])
     levels = tuple(column.levels[level] for level in kept)
     state_of_level = np.full(n_levels + 1, len(kept))
     state_of_level[kept], state_of_level[-1] = range(len(kept)), len(kept) + 1

@@ -66,5 +66,11 @@ def test_an_identifier_that_recurs_or_is_often_missing_is_left_out(gaps):
         assert fit([*customers, *[None] * gaps]).columns_used_ == []
 
 
+def test_among_individuals_only_a_large_group_is_kept():
+    customers = [f"customer {n}" for n in np.random.default_rng(0).integers(900, size=1500)]
+    with pytest.warns(UserWarning, match="only the 1 commonest"):
+        assert rows_by_state(fit([*customers, *["guest"] * 30])) == {"guest": 30, "(other)": 1500}
+
+
 def test_a_few_rare_categories_keep_their_states():
     assert len(rows_by_state(fit(["a"] * 100 + list("bcdefghijklm")))) == 13

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data.percent import percent, with_interval
+from ...data.percent import estimated_percent, percent
 from .blocks import Block, Grid, Paragraph, Picture
 
 MOST_INPUTS = 40
@@ -35,7 +35,7 @@ def tables_section(estimator: Any, importance: pd.DataFrame) -> list[Block]:
     cells = {name: counts.size for name, counts in zip(network.names, network.counts, strict=True)}
     ranked = [network.names[0], *importance.index]
     shown = [name for name in ranked if cells[name] <= MOST_CELLS][:MOST_TABLES]
-    text = "Probabilities, with 95% credible intervals that take the graph as given."
+    text = "Probabilities in percent, with 95% credible intervals that take the graph as given."
     if len(shown) < len(ranked):
         text += (
             f" Of {len(ranked):,} tables, these are the most important that fit a page; "
@@ -48,7 +48,10 @@ def _grid(name: str, table: pd.DataFrame) -> Grid:
     """A line for each state of the parents, and if they are few a column for each of the node's."""
     parents = table.index.names[:-1]
     caption = f"P({name}{' | ' * bool(parents)}{', '.join(parents)})"
-    cells = list(map(with_interval, table["probability"], table["lower"], table["upper"]))
+    cells = [
+        "{} ({}\N{EN DASH}{})".format(*(estimated_percent(p).removesuffix("%") for p in line))
+        for line in table[["probability", "lower", "upper"]].to_numpy()
+    ]
     states = table.index.to_frame().to_numpy()
     n_states = table.index.get_level_values(-1).nunique()
     if n_states > MOST_STATES_ACROSS:
