@@ -17,7 +17,7 @@ def start_up() -> pd.DataFrame:
         empty = {"NUMBA_CACHE_DIR": folder, "PYTENSOR_FLAGS": f"base_compiledir={folder}"}
         costs = {"first brl demo": command_cost([*BRL, "demo"], os.environ | empty)}
     commands = {f"brl {word}": [*BRL, word] for word in ("demo", "--help")}
-    for names in ("pandas", "pymc", "pymc, sklearn.base, arviz_stats, numba"):
+    for names in ("pandas", "pymc", "pymc, sklearn.base, arviz_base, numba"):
         commands[f"import {names}"] = [sys.executable, "-c", f"import {names}"]
     for name, command in commands.items():
         costs[name] = min(command_cost(command) for _ in range(REPEATS))
