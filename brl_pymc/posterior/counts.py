@@ -32,7 +32,7 @@ def training_kinds(posterior: Posterior, ensemble: Ensemble) -> tuple[Kinds, np.
     """The kinds of training row, in an order of their own, and the kind of each row."""
     bits, codes, weights = posterior.training
     n_classes = len(posterior.classes)
-    patterns, groups = distinct_rows(bits[ensemble.used], len(codes))
+    patterns, groups = distinct_rows(bits, len(codes), ensemble.used)
     kinds, kind_of_row = np.unique(groups * n_classes + codes, return_inverse=True)
     groups, codes = np.divmod(kinds, n_classes)
     return Kinds(patterns[groups], codes, np.bincount(kind_of_row, weights)), kind_of_row

@@ -117,13 +117,15 @@ def central_interval(draws: np.ndarray) -> np.ndarray:
     return ordered[..., np.round(np.multiply(INTERVAL, len(draws) - 1)).astype(np.intp)]
 
 
-def distinct_rows(bits: np.ndarray, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Group the rows that these antecedents do not tell apart, in an order of their own.
+def distinct_rows(
+    bits: np.ndarray, n_rows: int, sets: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Group the rows that `sets` of `bits` do not tell apart, in an order of their own.
 
     Returns each group's pattern of matches as bits (group, word), and the group of each row.
     """
-    patterns = transpose(bits)[:n_rows]
-    if not len(bits):
+    patterns = transpose(bits, sets)[:n_rows]
+    if not patterns.size:
         return patterns[:1], np.zeros(n_rows, np.intp)
     keys = patterns.view(f"V{8 * patterns.shape[1]}").ravel()
     distinct, groups = np.unique(keys, return_inverse=True)

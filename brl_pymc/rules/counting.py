@@ -10,6 +10,8 @@ from .capture import log_fit
 from .grouped import GroupedRows, weight_digits
 from .kernels import add_overlaps
 
+_WORDS_AT_ONCE = 1 << 16
+
 
 def transposed(bits: np.ndarray) -> np.ndarray:
     """Sets (set, word) as (word, set), in which form many are met at once."""
@@ -48,22 +50,23 @@ def _overlaps(
 class Strata:
     """The rows of each class, split by the binary digits of their whole weights."""
 
-    def __init__(self, codes: np.ndarray, weights: np.ndarray, n_classes: int) -> None:
-        planes = np.array([pack(digit) for digit in weight_digits(weights)])
-        members = np.array([pack(codes == code) for code in range(n_classes)])
-        self._masks = planes[:, None] & members
-        self.totals = count(self._masks).T @ (1 << np.arange(len(planes)))
+    def __init__(self, labels: Labels) -> None:
+        planes = np.array([pack(digit) for digit in weight_digits(labels.weights)])
+        members = np.array([pack(labels.codes == code) for code in range(len(labels.classes))])
+        self._masks, self._digit_values = planes[:, None] & members, 1 << np.arange(len(planes))
+        self.totals = self._digit_values @ count(self._masks)
 
     @classmethod
     def of(cls, labels: Labels) -> Self:
-        return cls(labels.codes, labels.weights, len(labels.classes))
+        return cls(labels)
 
     def count(self, sets: np.ndarray) -> np.ndarray:
-        """The weight of each class in `sets` (..., word), as (..., class)."""
-        counts = np.zeros((*sets.shape[:-1], self._masks.shape[1]), np.int64)
-        for digit, masks in enumerate(self._masks):
-            for code, mask in enumerate(masks):
-                counts[..., code] += count(sets & mask) << digit
+        """The weight of each class in `sets` (set, word), as (set, class)."""
+        counts = np.zeros((len(sets), len(self.totals)), np.int64)
+        step = max(_WORDS_AT_ONCE // self._masks.size, 1)
+        for start in range(0, len(sets), step):
+            some = slice(start, start + step)
+            counts[some] = self._digit_values @ count(sets[some, None, None] & self._masks)
         return counts
 
     def best_splits(self, sets: np.ndarray, most: int) -> np.ndarray:
