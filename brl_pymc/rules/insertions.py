@@ -90,6 +90,12 @@ class Insertions:
         ]
         return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def gains(self, rules: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The gain and the position of each of `rules` (rule, member), whatever its support."""
+        taken = self._rows.count(self._rows.joined(rules)).reshape(-1, *self.counts.shape, 1)
+        gain, position = best_positions(taken, self.counts, self._worth, margin=-1e-9)
+        return gain[:, 0] + lgamma(self._n_classes), position[:, 0]
+
     def _score(self, parents: np.ndarray) -> Scores:
         taken = joint_counts(self._rows, parents, self._conditions)
         taken = taken.reshape(len(parents), *self.counts.shape, -1)

@@ -2,7 +2,9 @@
 
 A rule's worth depends on the rules around it. So several lists are grown by greedy search, and a
 conjunction is kept if, somewhere in one of them, it raises the likelihood by about as much as the
-prior would charge for it in a pool that held every conjunction.
+prior would charge for it in a pool that held every conjunction. Each of its conditions must also
+add log(conditions) nats, about what the luckiest of so many useless ones would: the prior over the
+few that are kept cannot charge for that choice.
 """
 
 from collections import Counter
@@ -28,7 +30,6 @@ KEPT_PER_STEP = 40
 CHOICES = 24  # the best rules, among which a list's next one is drawn
 SLACK = 3.0  # nats by which a conjunction may miss its charge and yet be kept
 MARGIN = 1.0  # nats by which the first must exceed it
-ADDED = 2.0  # nats that a conjunction must gain over its parts
 CROWD = 1_000
 LONG_RULE_CHARGE = 8.0  # nats for each condition past the third, which is hard to read
 WORK = 4e7  # counts scored, after which no new list is begun
@@ -53,6 +54,7 @@ class Search:
         sizes = np.arange(1, max_cardinality + 1)
         self._charges = sizes * np.log(len(bits)) - gammaln(sizes + 1)
         self._charges += LONG_RULE_CHARGE * (sizes - 3).clip(min=0)
+        self._least_added = np.log(len(bits))
         # The pool is a function of the data alone, whatever seed the sampler is given.
         self._rng = np.random.default_rng(0)
         self._work = 0.0
@@ -111,12 +113,29 @@ class Search:
         """The rules that it pays to insert, best first; those that come near are noted too."""
         self._insertions.set_list(intersections(self._bits, as_members(rules)))
         finds = {find.itemset: find for find in self._beam_search(removed, beam)}
+        for size in range(len(self._charges), 1, -1):
+            self._shorten(finds, size)
         ranked = sorted(finds.values(), key=lambda find: -find.profit)
         longer = [find.itemset for find in ranked if len(find.itemset) > 1]
         for rank, itemset in enumerate(longer[:KEPT_PER_STEP]):
             self._ranks[itemset] = min(self._ranks.get(itemset, rank), rank)
         self._has_signal |= bool(ranked) and ranked[0].profit > MARGIN
         return [find for find in ranked[:CHOICES] if find.profit > 0]
+
+    def _shorten(self, finds: dict[Itemset, _Find], size: int) -> None:
+        """Take the weakest condition out of each find of this size, if it adds too little."""
+        itemsets = [itemset for itemset in finds if len(itemset) == size]
+        if not itemsets:
+            return
+        parts = [part for itemset in itemsets for part in combinations(itemset, size - 1)]
+        gains, positions = self._insertions.gains(np.array(parts))
+        best_parts = gains.reshape(-1, size).argmax(axis=1) + np.arange(0, len(parts), size)
+        part_charge, charge = self._charges[size - 2 : size].tolist()
+        for itemset, at in zip(itemsets, best_parts.tolist(), strict=True):
+            gain = gains.item(at)
+            if finds[itemset].profit + charge < gain + self._least_added:
+                del finds[itemset]
+                finds[parts[at]] = _Find(gain - part_charge, parts[at], positions.item(at))
 
     def _beam_search(self, removed: Itemset, beam: int) -> Iterator[_Find]:
         """The rules that nearly pay, by cardinality; variants of `removed` are tried too."""
@@ -129,8 +148,8 @@ class Search:
             least = charge - slack
             if size == 1:
                 alone = gain[0]
-            else:  # A condition that adds next to nothing only makes a longer way to say the same.
-                parts = np.maximum.outer(list(gain_of_parent.values()), alone) + ADDED
+            else:
+                parts = np.maximum.outer(list(gain_of_parent.values()), alone) + self._least_added
                 least = np.maximum(parts, least)
             for itemset, at in _best(gain, parents, KEPT_PER_STEP, least):
                 yield _Find(gain.item(at) - charge, itemset, position.item(at))

@@ -113,6 +113,18 @@ def test_noise_gives_no_conjunctions():
     )
 
 
+def test_noise_seldom_rides_on_a_real_rule():
+    riders = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X = np.column_stack([rng.random((1500, 3)) < 0.75, rng.normal(size=(1500, 8))])
+        y = rng.random(1500) < np.where(X[:, :3].all(axis=1), 0.15, 0.5)
+        pool = mine_antecedents(X, y)
+        assert "x0 = 1 and x1 = 1 and x2 = 1" in pool.names
+        riders.append((pool.sizes == 4).sum())
+    assert np.median(riders) == 0
+
+
 def test_users_cuts_rules_and_exclusions():
     X, y = mixed()
     own = "age >= 80 and smoker = 1"
