@@ -17,7 +17,7 @@ from ..data.limits import check_pool_size
 from ..data.table import Table
 from ..posterior.convergence import Convergence
 from ..posterior.decisions import read_payoffs
-from ..posterior.draws import Posterior
+from ..posterior.draws import PRIOR_PARAMETERS, Posterior
 from ..posterior.predictions import Ensemble
 from ..posterior.printed import ListPath, check_length
 from ..posterior.scores import LengthCurve
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     import pymc as pm
 
 _BRIEF_RUN = 500_000  # proposals a chain
-_PRIOR = ("expected_length", "expected_cardinality", "alpha")
 _MINING = ("min_support", "max_cardinality", "miner", "n_bins", "cut_points", "extra_antecedents")
 _SAMPLING = (
     "moves",
@@ -159,8 +158,8 @@ class BayesianRuleListClassifier(TableClassifier):
         pool, prior = self._pool_and_prior(table, labels)
         sampling = {name: getattr(self, name) for name in _SAMPLING}
         self.idata_, self.convergence_ = sample_rule_lists(pool, table, labels, **prior, **sampling)
-        self._read_draws()
-        path = ListPath(self._posterior)
+        self._read_draws(posterior := self._posterior)
+        path = ListPath(posterior)
         self._curve: LengthCurve | None = path.curve
         most = len(path.lists) if self.max_rules is None else self.max_rules
         self.rule_list_, self._rule_draws = path.rule_list(min(path.sufficient_length(), most))
@@ -171,9 +170,10 @@ class BayesianRuleListClassifier(TableClassifier):
         from ..model.pilot import Pilot
 
         pool = self._pool(table, labels)
-        given = {name: getattr(self, name) for name in _PRIOR if getattr(self, name) is not None}
+        settings = {name: getattr(self, name) for name in PRIOR_PARAMETERS}
+        given = {name: value for name, value in settings.items() if value is not None}
         own_pool = (self.antecedents, self.min_support, self.max_cardinality) != (None,) * 3
-        if own_pool and len(given) == len(_PRIOR):
+        if own_pool and len(given) == len(settings):
             return pool, given
         pilot = Pilot(pool.bits(table), pool.cardinalities, labels)
         # Narrowing would cost many times a run that the user has made brief.
@@ -204,10 +204,9 @@ class BayesianRuleListClassifier(TableClassifier):
         check_pool_size(len(self.antecedents), table.n_rows)
         return self.antecedents
 
-    def _read_draws(self) -> None:
-        posterior = self._posterior
+    def _read_draws(self, posterior: Posterior) -> None:
         self.antecedents_ = posterior.antecedents
-        self.prior_ = {name: getattr(posterior, name) for name in _PRIOR}
+        self.prior_ = posterior.prior
         self._ensemble = Ensemble.of(posterior)
 
     @property
@@ -305,7 +304,7 @@ class BayesianRuleListClassifier(TableClassifier):
 
     def _restore(self, state: dict[str, Any], idata: xr.DataTree) -> None:
         self.idata_, self.convergence_ = idata, Convergence.from_dict(state["convergence"])
-        self._read_draws()
+        self._read_draws(self._posterior)
         self._curve = None
         self.rule_list_ = RuleList.from_dict(state["rule_list"])
         draws = np.frombuffer(b64decode(state["rule_draws"]), "<f4")

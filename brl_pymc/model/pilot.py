@@ -48,7 +48,7 @@ class Pilot:
 
     def __init__(self, bits: np.ndarray, cardinalities: np.ndarray, labels: Labels) -> None:
         self._bits, self._cardinalities, self._labels = bits, cardinalities, labels
-        self._totals = Strata.of(labels).totals
+        self._totals = Strata(labels).totals
         self._rng = np.random.default_rng(0)
         self.priors = Priors(5.0, 1.0, np.ones(len(labels.classes)))
         self._length = 0.0

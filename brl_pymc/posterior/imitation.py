@@ -17,7 +17,6 @@ from ..rules.kernels import add_masses
 
 LEAST_GAIN = 0.2  # nats over all rows
 FEWEST_ROWS = 3  # that a rule must decide
-_RULED_OUT = 1e3
 _TINY = 1e-6
 _QUANTA_PER_ROW = 64
 _FEWEST_QUANTA, _MOST_QUANTA = 1 << 16, 1 << 20
@@ -31,6 +30,8 @@ class _Goal:
 
     def __init__(self, bits: np.ndarray, mass: np.ndarray, costs: np.ndarray) -> None:
         self.costs = costs
+        # The charge for a rule with too few rows; no fit makes up for half of it.
+        self.ruled_out = 2 * (mass.sum() * np.log(mass.shape[1]) + costs.sum()) + 1
         # A last set of every row gives each cell's whole mass.
         self._bits = np.vstack([bits, pack(np.ones(len(mass), bool))])
         self._matches = unpack(transpose(self._bits)[: len(mass)], len(self._bits))
@@ -39,7 +40,7 @@ class _Goal:
         self._mass = np.diff(running, axis=0, prepend=0).astype(np.int32, order="C")
         n = np.arange(running[-1].sum() + 1) / per_row
         self._of_class = n * np.log(np.maximum(n, 1e-300))
-        self._of_total = self._of_class + _RULED_OUT * (n < FEWEST_ROWS - 0.5)
+        self._of_total = self._of_class + self.ruled_out * (n < FEWEST_ROWS - 0.5)
         self.worth = Worth(self._of_class, self._of_total)
 
     def cells(self, rule: int, earlier: Rules, later: Rules) -> np.ndarray:
@@ -175,7 +176,7 @@ def nearest_lists(
         longer_fit, longer = records.best[len(path)]
         # A length that gains nothing is passed through only on the way to one that does.
         better_ahead = max(records.best.values())[0] > fit + 5 * LEAST_GAIN
-        if longer_fit < fit + (-_RULED_OUT / 2 if better_ahead else LEAST_GAIN):
+        if longer_fit < fit + (-goal.ruled_out / 2 if better_ahead else LEAST_GAIN):
             break
         path.append(longer)
     return path

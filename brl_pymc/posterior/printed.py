@@ -181,7 +181,7 @@ def _predictions(ensemble: Ensemble, kinds: Kinds) -> np.ndarray:
 def _best_alone(posterior: Posterior) -> list[int]:
     from ..rules.counting import Strata  # imports Numba, which predicting must not wait for
 
-    strata = Strata.of(posterior.labels)
+    strata = Strata(posterior.labels)
     return strata.best_splits(posterior.training.bits, BEST_ALONE).tolist()
 
 

@@ -120,8 +120,8 @@ def _level_conditions(
     named = counts.sum(axis=1) >= (_FEWEST_IN_LEVEL if len(counts) > _MANY_LEVELS else 1)
     frequent = np.flatnonzero(named & (counts >= least_counts).any(axis=1)).tolist()
     groups: list[tuple[int, ...]] = [(level,) for level in frequent]
-    if len(frequent) <= _FEW_LEVELS:
-        groups += combinations(frequent, 2) if len(frequent) > 3 else []
+    if 3 < len(frequent) <= _FEW_LEVELS:  # of three levels, a pair is the negation of the third
+        groups += combinations(frequent, 2)
     if named.sum() > _FEW_LEVELS:
         groups += _paying_groups(np.flatnonzero(named), counts[named])
     for negated in (False, True):

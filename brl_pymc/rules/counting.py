@@ -1,7 +1,5 @@
 """Counting the rows of each class that sets share, on bits."""
 
-from typing import Self
-
 import numpy as np
 
 from ..data.bitsets import count, pack
@@ -55,10 +53,6 @@ class Strata:
         members = np.array([pack(labels.codes == code) for code in range(len(labels.classes))])
         self._masks, self._digit_values = planes[:, None] & members, 1 << np.arange(len(planes))
         self.totals = self._digit_values @ count(self._masks)
-
-    @classmethod
-    def of(cls, labels: Labels) -> Self:
-        return cls(labels)
 
     def count(self, sets: np.ndarray) -> np.ndarray:
         """The weight of each class in `sets` (set, word), as (set, class)."""

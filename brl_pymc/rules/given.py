@@ -41,7 +41,7 @@ def score_rules(
         The Dirichlet prior of each rule's class probabilities.
     sample_weight : array-like, optional
     """
-    if not np.all(np.asarray(alpha) > 0):
+    if not np.all(np.isfinite(alpha) & (np.asarray(alpha) > 0)):
         raise ValueError(f"alpha must be a positive number, not {alpha!r}.")
     table, labels = training_data(X, y, sample_weight)
     parsed = [parse_antecedent(text, table.columns) for text in np.ravel(rules)]

@@ -18,7 +18,7 @@ def bitset_itemsets(
 
     Returns one array (itemset, member) for each cardinality from 1 up, in lexical order.
     """
-    strata = Strata.of(labels)
+    strata = Strata(labels)
     least = strata.least_counts(min_support)
     singles = np.flatnonzero((strata.count(bits) >= least).any(axis=1))
     digits = weight_digits(labels.weights)
@@ -54,7 +54,7 @@ def fpgrowth_itemsets(
 
     holds = unpack(bits, len(labels)).T
     found: set[frozenset[int]] = set()
-    for code, least in enumerate(Strata.of(labels).least_counts(min_support)):
+    for code, least in enumerate(Strata(labels).least_counts(min_support)):
         rows = np.flatnonzero(labels.codes == code)
         rows = np.repeat(rows, labels.weights[rows].astype(np.intp))
         # Half a row less, so that rounding cannot lose a set with exactly the least count.

@@ -120,7 +120,7 @@ def _conditions(
     cuts: Mapping[str, np.ndarray],
 ) -> tuple[list[Condition], np.ndarray]:
     """The frequent, distinct conditions, and their bits."""
-    strata = Strata.of(labels)
+    strata = Strata(labels)
     least, total = strata.least_counts(min_support), int(strata.totals.sum())
     if n_bins is None:
         n_bins = int(np.clip(min(total ** (1 / 3), 400 / len(table.columns)), 4, 12))

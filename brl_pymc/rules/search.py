@@ -48,7 +48,7 @@ class Search:
     def __init__(
         self, bits: np.ndarray, labels: Labels, min_support: float, max_cardinality: int
     ) -> None:
-        self._bits, self._strata = bits, Strata.of(labels)
+        self._bits, self._strata = bits, Strata(labels)
         self._least_counts = self._strata.least_counts(min_support)
         self._insertions = Insertions(bits, labels, self._least_counts)
         sizes = np.arange(1, max_cardinality + 1)

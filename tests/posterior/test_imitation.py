@@ -48,3 +48,12 @@ def test_of_two_equal_rules_the_cheaper_is_taken():
     matches = np.repeat(np.arange(100)[:, None] < 40, 2, axis=1)
     mass = np.where(matches[:, :1], [0.9, 0.1], [0.2, 0.8])
     assert nearest_lists(pack(matches.T), mass, np.array([1.0, 0.0]), (0,), longest=2) == [(), (1,)]
+
+
+def test_however_heavy_the_rows_each_rule_decides_some():
+    for seed in range(50, 150):
+        rng = np.random.default_rng(seed)
+        matches = rng.random((40, 24)) < rng.random(24)
+        mass = 1e6 * rng.dirichlet([0.3, 0.3], 40)
+        path = nearest_lists(pack(matches.T), mass, np.zeros(24), tuple(range(6)), longest=30)
+        assert all(len(set(decided(matches, rules))) == len(rules) + 1 for rules in path)
