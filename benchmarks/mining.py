@@ -68,7 +68,8 @@ def speed():
 
 
 def fp_growth():
-    print(speed_row(50, 2, 0.05, {"fpgrowth": fpgrowth}))
+    """On few columns, since the negations make its tree dense and slow."""
+    print(speed_row(6, 2, 0.05, LEAN | {"fpgrowth": fpgrowth}))
 
 
 def scale():
