@@ -10,7 +10,6 @@ import xarray as xr
 
 from .agreement import inclusion_gap, prediction_gap
 from .draws import Posterior, as_posterior
-from .mixing import bulk_ess, gelman_rubin, rank_rhat
 
 GELMAN_RUBIN_LIMIT = 1.05
 RHAT_LIMIT = 1.01
@@ -225,9 +224,9 @@ def convergence_report(source: Any) -> Convergence:
     return Convergence(
         chains=heights.shape[0],
         draws=heights.shape[1],
-        gelman_rubin=gelman_rubin(heights),
-        rhat=float(np.max([rank_rhat(trace) for trace in traces])),
-        ess=float(np.min([bulk_ess(trace) for trace in traces])),
+        gelman_rubin=_rhat(heights, "identity"),
+        rhat=float(np.max([_rhat(trace, "rank") for trace in traces])),
+        ess=float(np.min([_ess(trace) for trace in traces])),
         prediction_gap=_prediction_gap(posterior),
         mode_gap=float(stats["best_log_posterior"].max() - heights.max(axis=1).min()),
         inclusion_gap=inclusion_gap(posterior),
@@ -257,3 +256,27 @@ def _prediction_gap(posterior: Posterior) -> float:
     if posterior.has_rows:
         return prediction_gap(posterior)
     return float(posterior.idata["sample_stats"].attrs["prediction_gap"])
+
+
+def _is_constant(trace: np.ndarray) -> bool:
+    """Equal lists in another order can differ in the last digits of their log posterior."""
+    return bool(np.ptp(trace) <= 1e-9 * np.abs(trace).max())
+
+
+def _rhat(trace: np.ndarray, method: str) -> float:
+    from arviz_stats.base import array_stats  # slow to import, and predicting does without
+
+    if trace.shape[0] < 2 or trace.shape[1] < 4:
+        return np.nan
+    if _is_constant(trace):
+        return 1.0
+    with np.errstate(all="ignore"):
+        rhat = float(array_stats.rhat(trace, method=method))
+        # Folded about its median, a trace of two values can be constant, which gives NaN.
+        return float(array_stats.rhat(trace, method="z_scale")) if np.isnan(rhat) else rhat
+
+
+def _ess(trace: np.ndarray) -> float:
+    from arviz_stats.base import array_stats
+
+    return float(trace.size if _is_constant(trace) else array_stats.ess(trace, method="bulk"))
