@@ -7,7 +7,6 @@ choose is a function of the data alone.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import gammaln
 
 from ..data.labels import Labels
@@ -117,10 +116,9 @@ def estimate_alpha(counts: np.ndarray, n_lists: int, shares: np.ndarray) -> np.n
     def rise(alpha: np.ndarray, rows: np.ndarray) -> float:
         return (gammaln(rows + alpha) - gammaln(alpha)).sum()
 
-    def loss(log_size: float) -> float:
-        alpha = np.exp(log_size) * shape
-        fit = rise(alpha, counts) - rise(alpha.sum(), counts.sum(axis=1))
-        return (log_size / LOG_ALPHA_SD) ** 2 / 2 - fit / n_lists
+    def density(size: float) -> float:
+        fit = rise(size * shape, counts) - rise(size * shape.sum(), counts.sum(axis=1))
+        return fit / n_lists - (np.log(size) / LOG_ALPHA_SD) ** 2 / 2
 
-    size = np.exp(minimize_scalar(loss, bounds=np.log(ALPHA_BOUNDS)).x)
+    size = max(np.geomspace(*ALPHA_BOUNDS, 100), key=density)
     return np.array([float(f"{value:.2g}") for value in size * shape])

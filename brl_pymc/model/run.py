@@ -83,7 +83,8 @@ class _Run:
 
     def sample(self, draws: int | None) -> tuple[xr.DataTree, Convergence]:
         affordable, apart = BUDGET / self.step.target.cost(), self.step.proposals_per_draw
-        plans, label = [Round((draws or DRAWS) * apart, draws or DRAWS, apart)], "Sampling"
+        warm_up = round((draws or DRAWS) * apart * self.step.warm_up_pace)
+        plans, label = [Round(warm_up, draws or DRAWS, apart)], "Sampling"
         while True:
             self._play(plans[-1], label)
             idata = self._result()
@@ -104,7 +105,7 @@ class _Run:
 
         It tells them, and so the verdict, the height that it reaches. Returns whether it ran.
         """
-        usual = DRAWS * self.step.target.suggested_proposals()
+        usual = self.step.target.suggested_warm_up()
         warm_up = len(self.starts) * sum(plan.warm_up for plan in plans)
         if self.step.moves != "paper" and warm_up >= 2 * usual:
             return False
@@ -169,7 +170,13 @@ def _progress(label: str | None, total: float) -> Iterator[Callable[[float], Non
         yield None
         return
     columns = TextColumn(label), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    console = Console(stderr=True)
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        disable=not console.is_interactive and not console.is_jupyter,
+    ) as bar:
         yield partial(bar.advance, bar.add_task(label, total=total))
 
 

@@ -16,6 +16,7 @@ from ..sampler.problem import MOVES
 from ..sampler.target import Priors, Target, make_target
 from .distributions import ConsequentsRV, RuleListRV
 from .recognise import as_priors, current_value, find_parts, is_random, observed_codes, prior_reader
+from .rounds import DRAWS
 
 _TALLIES = [f"{move}_{what}" for move in MOVES for what in ("tried", "accepted")]
 
@@ -88,6 +89,8 @@ class RuleListStep(BlockedStep):
         self.resume: Chain | None = None
         # How many draws' worth of proposals each tuning step makes.
         self.warm_up_pace = 1.0
+        if moves == "auto" and proposals_per_draw is None:
+            self.warm_up_pace = self.target.suggested_warm_up() / DRAWS / self.proposals_per_draw
         self.setup_chain(self.rng, tune=0, draws=0)
 
     @staticmethod

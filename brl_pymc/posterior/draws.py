@@ -71,7 +71,8 @@ class Posterior:
     def training(self) -> Training:
         if not self.has_rows:
             raise ValueError(
-                "This needs the training rows, and the model was saved without them; fit it again."
+                "This needs the training rows, and the model was saved without them; save it with "
+                "include_rows=True, or fit it again."
             )
         constants = self.idata["constant_data"]
         bits = np.ascontiguousarray(constants["matches"].values).view(np.uint64)

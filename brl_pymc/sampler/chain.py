@@ -10,20 +10,22 @@ import numpy as np
 from .paper import paper_moves
 from .phrases import find_pairs
 from .problem import log_posterior, make_workspace
-from .proposals import fill_urn
-from .rewrite import LONGEST, NO_PHRASES, make_phrasebook
+from .proposals import no_sightings
+from .rewrite import LONGEST, make_phrasebook
 from .search import Mode, Search
 from .target import Target
-from .tempering import PROPOSALS_PER_SWEEP, even_out
+from .tempering import PROPOSALS_PER_SWEEP, even_out, make_guide
 
-SEARCH_SHARE = 0.5
+# Of a warm-up: while the best mode is in doubt, and once other chains have found no better.
+SEARCH_SHARE, LATER_SEARCH_SHARE = 0.8, 0.4
 # A chain whose best list is this many nats below its goal searches again, up to so many times.
 GOAL_MARGIN, MOST_SEARCHES = 5.0, 4
 # How the rest of the warm-up is split; the ladder and the urn are fitted again after each part.
 TUNING_PARTS = (0.05, 0.15, 0.25, 0.35, 0.2)
 FIRST_LEVELS = 3
+RIVAL_CHANCE = 0.6
 MOST_PAIRS = 12_000
-PROPOSALS_PER_TRIAL = 25
+PROPOSALS_PER_TRIAL = 12
 
 
 class Chain(ABC):
@@ -36,12 +38,14 @@ class Chain(ABC):
         self.best_seen = -np.inf
         # A log posterior that some other chain has reached. Its list is never passed on.
         self.goal = -np.inf
+        self.sightings = no_sightings(target.pool)
         self.attach(target)
 
     def attach(self, target: Target) -> None:
         """Take fresh working memory for this target."""
         self.target = target
-        self.work = make_workspace(target.problem, target.capacity, self.rng)
+        work = make_workspace(target.problem, target.capacity, self.rng)
+        self.work = work._replace(sightings=self.sightings)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name not in ("target", "work")}
@@ -60,7 +64,7 @@ class Chain(ABC):
 
     def counts(self, length: int) -> np.ndarray:
         """(rule + 1, class) for the list last given to `log_posterior`."""
-        return self.work.cells.counts[: length + 1]
+        return self.work.cells.counts[:-1, : length + 1].T
 
     @abstractmethod
     def advance(self, proposals: int) -> None:
@@ -113,8 +117,8 @@ class TemperedChain(Chain):
     def __init__(self, target: Target, start: np.ndarray, rng: np.random.Generator) -> None:
         super().__init__(target, start, rng)
         self.search = Search(target.pool, rng)
-        self.urn = fill_urn(np.zeros(target.pool))
-        self.book, self.pairs = NO_PHRASES, np.empty((0, 2, LONGEST), np.int64)
+        self.guide = make_guide(self.work, np.zeros(target.pool), 0.0)
+        self.pairs = np.empty((0, 2, LONGEST), np.int64)
         self.met: deque[np.ndarray] = deque(maxlen=1000)
         self.levels = FIRST_LEVELS - 1
 
@@ -123,12 +127,12 @@ class TemperedChain(Chain):
         return max([self.ladder.best()[0], *(mode.log_posterior for mode in self.search.modes)])
 
     def advance(self, proposals: int) -> None:
-        self.target.sweep(self.ladder, self.urn, self.book, self.work, proposals)
+        self.target.sweep(self.ladder, self.guide, self.work, proposals)
         self.met.append(self.ladder.list_at(0))
 
     def update(self, rules: np.ndarray, target: Target, proposals: int) -> np.ndarray:
         alone = target.ladder([1.0], [rules])
-        target.sweep(alone, self.urn, self.book, self.work, proposals)
+        target.sweep(alone, self.guide, self.work, proposals)
         return alone.list_at(0)
 
     def warm_up(self, proposals: int) -> Iterator[int]:
@@ -136,7 +140,8 @@ class TemperedChain(Chain):
 
         Its replicas stay where they were, unless they had strayed or the search finds better.
         """
-        searching = int(SEARCH_SHARE * proposals)
+        in_doubt = self.lags or not self.search.modes
+        searching = int((SEARCH_SHARE if in_doubt else LATER_SEARCH_SHARE) * proposals)
         before, height = self.ladder, self.height
         self.ladder = self.target.ladder([1.0], [before.list_at(0)])
         if before.sweeps:
@@ -150,7 +155,7 @@ class TemperedChain(Chain):
             self.ladder = self.target.ladder(0.75 ** np.arange(self.levels), starts)
         for number, share in enumerate(TUNING_PARTS):
             if number % 2 == 0:
-                self._learn_phrases(proposals // PROPOSALS_PER_TRIAL)
+                self._learn_phrases((proposals - searching) // PROPOSALS_PER_TRIAL)
             yield from self._tune(int(share * (proposals - searching)))
 
     def _search(self, proposals: int) -> Iterator[int]:
@@ -169,7 +174,7 @@ class TemperedChain(Chain):
         lists = [*self.met, *modes * (1 + len(self.met) // 50)]
         found = find_pairs(self.target.problem, self.work, lists, trials, MOST_PAIRS // 3)
         self.pairs = np.concatenate([found, self.pairs])[:MOST_PAIRS]
-        self.book = make_phrasebook(self.pairs)
+        self.guide = self.guide._replace(book=make_phrasebook(self.pairs))
 
     def _tune(self, proposals: int) -> Iterator[int]:
         least = 2 * PROPOSALS_PER_SWEEP * len(self.ladder.beta)  # so that every swap is tried
@@ -177,7 +182,8 @@ class TemperedChain(Chain):
             self.advance(piece)
             self.met.extend(self.ladder.lists()[1:])
             yield piece
-        self.urn = fill_urn(self.ladder.visits)
+        guide = make_guide(self.work, self.ladder.visits, RIVAL_CHANCE)
+        self.guide = guide._replace(book=self.guide.book)
         self.ladder = even_out(self.ladder, self.levels)
 
 

@@ -2,7 +2,8 @@
 
 The rows that one rule (or the default) captures are its cell. A cell with n_l rows of class l adds
 sum_l rise(alpha_l, n_l) - rise(sum alpha, sum n) to the log likelihood, where
-rise(a, n) = log Gamma(a + n) - log Gamma(a).
+rise(a, n) = log Gamma(a + n) - log Gamma(a). The last term is treated as one more class, which
+holds every row and has the opposite sign.
 """
 
 import math
@@ -20,55 +21,64 @@ TABULATED = 1 << 16
 
 
 class Terms(NamedTuple):
-    table: np.ndarray  # (class + 1, count): rise(alpha, count)
+    table: np.ndarray  # (class + 1, count): sign * rise(alpha, count)
     alpha: np.ndarray  # (class + 1,): the last is their sum
+    sign: np.ndarray  # (class + 1,)
 
 
 class Cells(NamedTuple):
     """Working memory that holds the cells of one list, as tiles: a cell's rows in one block."""
 
-    counts: np.ndarray  # (position, class)
-    sizes: np.ndarray  # (position,)
-    score_before: np.ndarray  # (position,): log likelihood of all earlier cells
-    overlap: np.ndarray  # (position, class): all zero between calls
-    taken: np.ndarray  # (class,)
+    counts: np.ndarray  # (class + 1, position)
+    overlap: np.ndarray  # (class + 1, position): all zero between calls
+    score_before: np.ndarray  # (position + 1,): log likelihood of all earlier cells
     tiles: np.ndarray  # (tile, word)
-    tile_place: np.ndarray  # (tile,): its flat index into `counts` << 32 | its block
+    tile_place: np.ndarray  # (tile, 2): its block, and its flat index into `counts`
 
 
 def make_terms(alpha: np.ndarray, total_weight: int) -> Terms:
+    sign = np.append(np.ones(len(alpha)), -1)
     alpha = np.append(alpha, np.sum(alpha)).astype(np.float64)
     counts = np.arange(min(total_weight + 1, TABULATED))
-    table = gammaln(alpha[:, None] + counts) - gammaln(alpha[:, None])
-    return Terms(table, alpha)
+    rises = gammaln(alpha[:, None] + counts) - gammaln(alpha[:, None])
+    return Terms(sign[:, None] * rises, alpha, sign)
 
 
 def make_cells(rows: Rows, n_classes: int, capacity: int) -> Cells:
     n_blocks = len(rows.block_class)
     most_tiles = n_blocks * min(capacity + 1, ROWS) + 1
     return Cells(
-        counts=np.zeros((capacity + 1, n_classes), np.uint64),
-        sizes=np.zeros(capacity + 1, np.uint64),
-        score_before=np.zeros(capacity + 1),
-        overlap=np.zeros((capacity + 1, n_classes), np.uint64),
-        taken=np.zeros(n_classes, np.uint64),
+        counts=np.zeros((n_classes + 1, capacity + 1), np.uint64),
+        overlap=np.zeros((n_classes + 1, capacity + 1), np.uint64),
+        score_before=np.zeros(capacity + 2),
         tiles=empty_blocks(most_tiles),
-        tile_place=np.empty(most_tiles, np.int64),
+        tile_place=np.empty((most_tiles, 2), np.uint32),
     )
 
 
 @kernel
-def _rise(terms: Terms, label: int, count: Any) -> float:
-    if count < TABULATED:
+def _term(terms: Terms, label: int, count: Any) -> float:
+    # The first test is the same throughout a loop, so the compiler makes a copy without lgamma.
+    if terms.table.shape[1] < TABULATED or count < TABULATED:
         return terms.table[label, count]
-    return math.lgamma(terms.alpha[label] + count) - math.lgamma(terms.alpha[label])
+    alpha = terms.alpha[label]
+    return terms.sign[label] * (math.lgamma(alpha + count) - math.lgamma(alpha))
+
+
+@kernel
+def _collect(cells: Cells, label: int, position: Any) -> Any:
+    """Read and clear one overlap. Classes come in order, so the last finds the others' sum."""
+    count = cells.overlap[label, position]
+    cells.overlap[np.uint64(len(cells.overlap) - 1), position] += count
+    cells.overlap[label, position] = 0
+    return count
 
 
 @kernel
 def _split(rows: Rows, cells: Cells, rules: np.ndarray, length: int) -> int:
     """Give each row to the first of rules[:length] that matches it. Returns the tiles used."""
     n_blocks, everything = len(rows.block_class), len(rows.matches) - 1
-    n_tiles, n_classes = np.uint64(0), len(cells.taken)
+    n_tiles, positions = np.uint64(0), cells.counts.shape[1]
     for block in range(n_blocks):
         free, label = load(rows.matches, everything * n_blocks + block), rows.block_class[block]
         for position in range(length + 1):
@@ -77,7 +87,8 @@ def _split(rows: Rows, cells: Cells, rules: np.ndarray, length: int) -> int:
             tile, free = both(free, matched), without(free, matched)
             # Written always, and kept only if it has rows: a branch would cost more.
             store(cells.tiles, n_tiles, tile)
-            cells.tile_place[n_tiles] = (position * n_classes + label) << 32 | block
+            cells.tile_place[n_tiles, 0] = block
+            cells.tile_place[n_tiles, 1] = label * positions + position
             n_tiles += np.uint64(has_rows(tile))
             if not has_rows(free):
                 break
@@ -89,7 +100,7 @@ def _add_overlap(rows: Rows, cells: Cells, n_tiles: int, antecedent: int) -> Non
     """Count the rows of each cell and class that the antecedent matches."""
     first, overlap = antecedent * len(rows.block_class), cells.overlap.flat
     for tile in range(n_tiles):
-        cell, block = cells.tile_place[tile] >> 32, cells.tile_place[tile] & 0xFFFFFFFF
+        block, cell = cells.tile_place[tile, 0], cells.tile_place[tile, 1]
         shared = both(load(cells.tiles, tile), load(rows.matches, first + block))
         overlap[cell] += weigh(shared, load(rows.shifts, block))
 
@@ -101,17 +112,16 @@ def log_likelihood(
     """log p(y | rules[:length]), and the number of tiles; `cells` then describes that list."""
     n_tiles = _split(rows, cells, rules, length)
     _add_overlap(rows, cells, n_tiles, len(rows.matches) - 1)
-    n_classes, score = len(cells.taken), 0.0
-    for position in range(length + 1):
-        size, own = np.uint64(0), 0.0
-        for label in range(n_classes):
-            count = cells.counts[position, label] = cells.overlap[position, label]
-            cells.overlap[position, label] = 0
-            size += count
-            own += _rise(terms, label, count)
-        cells.sizes[position], cells.score_before[position] = size, score
-        score += own - _rise(terms, n_classes, size)
-    return score, n_tiles
+    before = cells.score_before
+    for position in range(length + 2):
+        before[position] = 0.0
+    for label in range(len(terms.sign)):
+        score = 0.0
+        for position in range(length + 1):
+            count = cells.counts[label, position] = _collect(cells, label, position)
+            score += _term(terms, label, count)
+            before[position + 1] += score
+    return before[length + 1], n_tiles
 
 
 @kernel
@@ -130,24 +140,16 @@ def score_insertions(
     Returns the largest.
     """
     _add_overlap(rows, cells, n_tiles, antecedent)
-    n_classes, best = len(cells.taken), -np.inf
-    for label in range(n_classes):
-        cells.taken[label] = 0
-    all_taken, score_after = np.uint64(0), 0.0
-    for back in range(length + 1):
-        position = np.uint64(length - back)
-        lost, own, left = np.uint64(0), 0.0, 0.0
-        for label in range(n_classes):
-            overlap = cells.overlap[position, label]
-            cells.overlap[position, label] = 0
-            taken = cells.taken[label] = cells.taken[label] + overlap
-            lost += overlap
-            own += _rise(terms, label, taken)
-            left += _rise(terms, label, cells.counts[position, label] - overlap)
-        all_taken += lost
-        score_after += left - _rise(terms, n_classes, cells.sizes[position] - lost)
-        score = (
-            cells.score_before[position] + own - _rise(terms, n_classes, all_taken) + score_after
-        )
-        out[position], best = score, max(best, score)
+    for position in range(length + 1):
+        out[position] = cells.score_before[position]
+    best = -np.inf
+    for label in range(len(terms.sign)):
+        taken, score_after, best = np.uint64(0), 0.0, -np.inf
+        for back in range(length + 1):
+            at = np.uint64(length - back)
+            lost = _collect(cells, label, at)
+            taken += lost
+            score_after += _term(terms, label, cells.counts[label, at] - lost)
+            score = out[at] = out[at] + _term(terms, label, taken) + score_after
+            best = max(best, score)
     return best

@@ -7,6 +7,7 @@ import numpy as np
 from .compiled import entry, kernel
 from .likelihood import Cells, Terms, log_likelihood, make_cells
 from .prior import Prior, log_prior
+from .proposals import no_sightings
 from .rows import Rows
 from .stream import make_stream
 
@@ -29,6 +30,8 @@ class Workspace(NamedTuple):
     scores: np.ndarray  # (4, capacity + 1)
     tally: np.ndarray  # (move, 2)
     stream: np.ndarray
+    sightings: np.ndarray  # pairs of rivals that slot updates have met
+    handicap: np.ndarray  # (antecedent,): nats charged for each; zero but in a search
 
 
 def make_workspace(problem: Problem, capacity: int, rng: np.random.Generator) -> Workspace:
@@ -41,6 +44,8 @@ def make_workspace(problem: Problem, capacity: int, rng: np.random.Generator) ->
         np.zeros((4, capacity + 1)),
         np.zeros((len(MOVES), 2), np.int64),
         make_stream(rng),
+        no_sightings(len(problem.prior.group)),
+        np.zeros(len(problem.prior.group)),
     )
 
 

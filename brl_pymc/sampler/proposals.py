@@ -1,25 +1,28 @@
-"""Which antecedent a slot update tries next: a neighbour of the present one, or a useful one."""
+"""Which antecedent a slot update tries next: a rival of the present one, or a useful one."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from ..data.bitsets import count
-from .blocks import ROWS, WORDS, both, load, weigh
-from .compiled import entry
+from .compiled import kernel
+from .stream import below, scramble, uniform
 
-NEIGHBOURS = 16
-SAMPLED_ROWS = 2 * ROWS
+# An antecedent with fewer rivals than this often proposes none, rather than the same ones again.
+LEAST_DEGREE = 8
 # The urn's shares: leaving the slot empty, and spread evenly so that nothing is out of reach.
 _EMPTY_SHARE, _EVEN_SHARE = 0.15, 0.3
 
 
-class Neighbours(NamedTuple):
-    """A symmetric graph in compressed rows. The empty slot, numbered last, has no neighbours."""
+class Rivals(NamedTuple):
+    """Antecedents that have been about as good as each other in one slot.
+
+    It is a symmetric graph in compressed rows. The empty slot, numbered last, has no rivals.
+    """
 
     start: np.ndarray
     others: np.ndarray
+    log_degree: np.ndarray  # (antecedent + 1,): at least log(LEAST_DEGREE)
+    chance: float  # of proposing a rival rather than a ball from the urn
 
 
 class Urn(NamedTuple):
@@ -29,47 +32,23 @@ class Urn(NamedTuple):
     log_count: np.ndarray  # (antecedent + 1,)
 
 
-def find_neighbours(sample: np.ndarray) -> Neighbours:
-    """Link each antecedent with those most like it on a sample (antecedent, word) of the rows."""
-    pool = len(sample)
-    each = max(min(NEIGHBOURS, pool - 1), 0)
-    nearest = np.zeros((pool, each), np.int64)
-    if each:
-        no_shifts = np.zeros(WORDS, np.uint64)
-        _find_nearest(sample, count(sample), no_shifts, nearest, np.full((pool, each), -1.0))
-    links = (np.repeat(np.arange(pool), each), nearest.ravel())
-    graph = sparse.csr_array((np.ones(nearest.size), links), shape=(pool + 1, pool + 1))
-    graph = graph + graph.T
-    return Neighbours(graph.indptr.astype(np.int64), graph.indices.astype(np.int64))
+def no_sightings(pool: int) -> np.ndarray:
+    """A hash table for pairs of rivals. A new pair may push out an old one."""
+    return np.zeros(1 << min(16 * pool, 50_000).bit_length(), np.uint64)
 
 
-@entry
-def _find_nearest(
-    sample: np.ndarray,
-    sizes: np.ndarray,
-    no_shifts: np.ndarray,
-    nearest: np.ndarray,
-    similarity: np.ndarray,
-) -> None:
-    """Keep in each row of `nearest` the antecedents of highest Jaccard index, the lowest last."""
-    pool, each = nearest.shape
-    blocks = SAMPLED_ROWS // ROWS
-    for one in range(pool):
-        for other in range(pool):
-            shared = np.int64(0)
-            for block in range(blocks):
-                rows = both(
-                    load(sample, one * blocks + block), load(sample, other * blocks + block)
-                )
-                shared += np.int64(weigh(rows, load(no_shifts, 0)))
-            either = sizes[one] + sizes[other] - shared + 1
-            if shared > similarity[one, each - 1] * either and other != one:
-                rank = each - 1
-                while rank and shared > similarity[one, rank - 1] * either:
-                    similarity[one, rank] = similarity[one, rank - 1]
-                    nearest[one, rank] = nearest[one, rank - 1]
-                    rank -= 1
-                similarity[one, rank], nearest[one, rank] = shared / either, other
+@kernel
+def note_rivals(sightings: np.ndarray, one: int, other: int) -> None:
+    pair = np.uint64(max(one, other) << 32 | min(one, other))
+    sightings[scramble(pair) & np.uint64(len(sightings) - 1)] = pair
+
+
+def link_rivals(sightings: np.ndarray, pool: int, chance: float) -> Rivals:
+    ends = sightings[sightings > 0].view(np.uint32).reshape(-1, 2)
+    links = np.sort(np.concatenate([ends, ends[:, ::-1]]).view(np.uint64).ravel())
+    degree = np.bincount((links >> 32).astype(np.intp), minlength=pool + 1)
+    log_degree = np.log(np.maximum(degree, LEAST_DEGREE))
+    return Rivals(np.append(0, np.cumsum(degree)), links.astype(np.int32), log_degree, chance)
 
 
 def fill_urn(visits: np.ndarray) -> Urn:
@@ -80,3 +59,17 @@ def fill_urn(visits: np.ndarray) -> Urn:
     chances = np.append((1 - _EMPTY_SHARE) * chances, _EMPTY_SHARE)
     counts = np.ceil(chances * max(8 * pool, 4096)).astype(np.int64)
     return Urn(np.repeat(np.arange(pool + 1, dtype=np.int32), counts), np.log(counts))
+
+
+@kernel
+def propose(rivals: Rivals, urn: Urn, filler: int, stream: np.ndarray) -> tuple[int, float]:
+    """Another filler, and log Q(back) - log Q(there). Each of the two kinds is reversible."""
+    if uniform(stream) >= rivals.chance:
+        candidate = urn.balls[below(len(urn.balls), stream)]
+        return candidate, urn.log_count[filler] - urn.log_count[candidate]
+    degree = rivals.start[filler + 1] - rivals.start[filler]
+    index = below(max(degree, LEAST_DEGREE), stream)
+    if index >= degree:
+        return filler, 0.0
+    candidate = rivals.others[rivals.start[filler] + index]
+    return candidate, rivals.log_degree[filler] - rivals.log_degree[candidate]

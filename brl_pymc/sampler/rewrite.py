@@ -19,7 +19,7 @@ from .problem import REWRITE, Problem, Workspace, copy_rules, mark, record
 from .stream import below, log_uniform, scramble
 
 LONGEST = 8
-ATTEMPTS = 32
+ATTEMPTS = 16
 
 
 class Phrasebook(NamedTuple):

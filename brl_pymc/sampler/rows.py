@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.sampling import systematic_rows
 from .blocks import ROWS, WORDS, empty_blocks
 from .compiled import entry
 from .stream import scramble
@@ -41,10 +42,8 @@ def merge_rows(bits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Dis
 
 def sample_rows(bits: np.ndarray, distinct: Distinct, size: int) -> np.ndarray:
     """The bits of `size` rows, spread evenly over the rows' total weight."""
-    cumulative = np.cumsum(distinct.totals)
-    marks = (np.arange(size) + 0.5) * cumulative[-1] / size
     sample = empty_blocks(len(bits), size // ROWS).reshape(len(bits), size // 64)
-    _gather(bits, distinct.rows[np.searchsorted(cumulative, marks)], sample)
+    _gather(bits, distinct.rows[systematic_rows(distinct.totals, size)], sample)
     return sample
 
 

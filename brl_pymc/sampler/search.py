@@ -11,14 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from .problem import Workspace, log_posterior, make_workspace
-from .proposals import Urn, fill_urn
-from .rewrite import NO_PHRASES
 from .target import Target
-from .tempering import PROPOSALS_PER_SWEEP
+from .tempering import PROPOSALS_PER_SWEEP, Guide, Ladder, make_guide
 
 POPULATION = 12
-# Shares of the effort: runs from the empty list, breeding those, breeding with earlier searches'.
-FRESH, APART, TOGETHER = 0.45, 0.35, 0.2
+# Shares of the effort: runs from the empty list, a walk from the best of them, breeding the
+# results, and breeding with earlier searches'.
+FRESH, WALK, APART, TOGETHER = 0.25, 0.4, 0.2, 0.15
+# Each step of the walk adds to the handicap of the rules it holds: so many nats at first and at
+# last, since some modes need a nudge and others a shove. All handicaps fade.
+HANDICAPS, FADING = (0.4, 4.0), 0.98
+RIVAL_CHANCE = 0.4
 # Lists that share more of their rules than this compete for one place, to keep the rest unlike.
 _ALIKE = 0.7
 _CLOSE = 4.0  # nats
@@ -55,6 +58,7 @@ class Search:
         """
         elders, self.modes = self.modes, []
         yield from self._runs(_fresh, target, work, FRESH * proposals)
+        yield from self._walk(target, work, WALK * proposals)
         yield from self._runs(_bred, target, work, APART * proposals)
         for elder in elders:
             _admit(self.modes, elder)
@@ -72,27 +76,53 @@ class Search:
 
     def _runs(self, propose: Propose, target: Target, work: Workspace, left: float) -> Progress:
         # What earlier runs used would only lead a fresh one to the modes that they found.
-        urn = fill_urn(self.uses * (propose is _bred))
-        unit = PROPOSALS_PER_SWEEP * (20 + 7 * target.typical_length)
+        learned = propose is _bred
+        guide = make_guide(work, self.uses * learned, RIVAL_CHANCE * learned)
         while left > 0:
             run = propose(self.modes, self.rng)
-            proposals = int(run.effort * unit)
+            proposals = int(run.effort * _short_run(target))
             left -= proposals
-            yield proposals, self._settle(run, target, work, urn, proposals)
+            yield proposals, self._keep(_settle(run, target, work, guide, proposals))
 
-    def _settle(
-        self, run: Run, target: Target, work: Workspace, urn: Urn, proposals: int
-    ) -> np.ndarray:
-        rules: list[int] | np.ndarray = run.rules[: target.capacity]
-        stages = (0.0,) if run.beta == 1 else (1.0, 0.66, 0.33, 0.0)
-        for heat in stages:
-            alone = target.ladder([run.beta**heat], [rules])
-            alone.bonus[0] = run.bonus * heat
-            target.sweep(alone, urn, NO_PHRASES, work, proposals // len(stages))
-            rules = alone.list_at(0)
+    def _walk(self, target: Target, work: Workspace, left: float) -> Progress:
+        """Wander among good lists, by making the rules of recent ones dearer.
+
+        Heat would melt a narrow mode along with the valleys around it. A handicap moves the list
+        on while its fit stays good, and a run without it then shows how good.
+        """
+        guide, rules = make_guide(work, self.uses, RIVAL_CHANCE), max(self.modes).rules
+        handicap, stride = np.zeros(target.pool), _short_run(target) // 2
+        for nats in np.geomspace(*HANDICAPS, int(left / stride / 2)):
+            work.handicap[:] = handicap
+            away = _settle(Run(rules), target, work, guide, stride).list_at(0)
+            work.handicap[:] = 0
+            handicap *= FADING
+            handicap[away] += nats
+            freed = _settle(Run(away.tolist()), target, work, guide, stride)
+            rules = freed.best()[1]
+            yield 2 * stride, self._keep(freed)
+
+    def _keep(self, alone: Ladder) -> np.ndarray:
+        """Learn from a finished run, and return the list where it ended."""
         self.uses += alone.visits > 0.3 * alone.sweeps
         _admit(self.modes, Mode(*alone.best()))
         return alone.list_at(0)
+
+
+def _short_run(target: Target) -> int:
+    """Proposals in which a list settles."""
+    return PROPOSALS_PER_SWEEP * (20 + 7 * target.typical_length)
+
+
+def _settle(run: Run, target: Target, work: Workspace, guide: Guide, proposals: int) -> Ladder:
+    rules: list[int] | np.ndarray = run.rules[: target.capacity]
+    stages = (0.0,) if run.beta == 1 else (1.0, 0.66, 0.33, 0.0)
+    for heat in stages:
+        alone = target.ladder([run.beta**heat], [rules])
+        alone.bonus[0] = run.bonus * heat
+        target.sweep(alone, guide, work, proposals // len(stages))
+        rules = alone.list_at(0)
+    return alone
 
 
 def best_height(target: Target, proposals: int, rng: np.random.Generator) -> float:

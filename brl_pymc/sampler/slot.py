@@ -34,12 +34,13 @@ from .problem import (
     record,
     remove,
 )
-from .proposals import Neighbours, Urn
+from .proposals import Rivals, Urn, note_rivals, propose
 from .stream import below, log_uniform, uniform
 
 TRIES = 12
 EMPTY_SLOT = 0.3
-NEIGHBOUR_CHANCE = 0.3
+# Two fillers are rivals if their log weights are this close, and neither is worse than nothing.
+RIVALRY = 6.0
 # A term this far below the largest does not change a floating-point sum.
 _NEGLIGIBLE = -37.0
 
@@ -56,7 +57,7 @@ class Base(NamedTuple):
 @kernel
 def update_slot(
     problem: Problem,
-    neighbours: Neighbours,
+    rivals: Rivals,
     urn: Urn,
     work: Workspace,
     rules: np.ndarray,
@@ -88,7 +89,7 @@ def update_slot(
     for attempt in range(TRIES + 1):
         candidate, needed = filler, -np.inf
         if attempt:
-            candidate, log_q_ratio = _propose(prior.log_count, neighbours, urn, filler, stream)
+            candidate, log_q_ratio = propose(rivals, urn, filler, stream)
             if candidate == filler or work.in_list[candidate]:
                 continue
             needed = weight - log_q_ratio + log_uniform(stream)
@@ -98,13 +99,15 @@ def update_slot(
         if attempt:
             kind = ADD if filler == nothing else REMOVE if candidate == nothing else REPLACE
             record(work, kind, proposed > needed)
+            if abs(proposed - weight) < RIVALRY and min(proposed, weight) > empty_weight:
+                note_rivals(work.sightings, filler, candidate)
         if proposed > needed:
             filler, weight, held = candidate, proposed, 2 - held
 
     mark(work, rules, length, False)
     if filler == nothing:
         return length, base_likelihood
-    position = _draw_position(work.scores[held + 1], length + 1, weight, stream)
+    position = _draw_position(work.scores[held + 1], length + 1, stream)
     if filler == first:
         record(work, MOVE, position != old_position)
     insert(rules, length, position, filler)
@@ -122,9 +125,10 @@ def _weigh(
     needed: float,
     row: int,
 ) -> float:
-    """The antecedent's log weight as the filler, or -inf if that is surely below `needed`.
+    """The antecedent's log weight as the filler; only its largest term, if surely below `needed`.
 
-    Each position's log likelihood goes to work.scores[row], and its log weight to the next row.
+    Each position's log likelihood goes to work.scores[row], and to the next row the running sum of
+    the positions' weights, on some scale.
     """
     prior, positions = problem.prior, base.length + 1
     likelihoods, weights = work.scores[row], work.scores[row + 1]
@@ -132,30 +136,22 @@ def _weigh(
         problem.rows, problem.terms, work.cells, base.n_tiles, base.length, antecedent, likelihoods
     )
     anywhere = _prior_anywhere(prior, work.unused[0], base, antecedent)
-    offset = bonus + math.log(1 - EMPTY_SLOT) - prior.log_count[positions]
+    offset = bonus - work.handicap[antecedent] + math.log(1 - EMPTY_SLOT)
     # Most candidates would fail even if every position were as good as their best.
-    if anywhere + beta * best + offset + prior.log_count[positions] <= needed:
-        return -np.inf
+    bound = anywhere + beta * best + offset
+    if bound <= needed:
+        return bound - prior.log_count[positions]
+    largest = -np.inf
     for position in range(positions):
         here = anywhere if anywhere < np.inf else _prior_at(prior, work, base, position, antecedent)
-        weights[position] = here + beta * likelihoods[position] + offset
-    return _log_total(weights, positions)
-
-
-@kernel
-def _propose(
-    log_count: np.ndarray, neighbours: Neighbours, urn: Urn, filler: int, stream: np.ndarray
-) -> tuple[int, float]:
-    """Another filler, and log Q(back) - log Q(there). Each of the two kinds is reversible."""
-    if uniform(stream) >= NEIGHBOUR_CHANCE:
-        candidate = urn.balls[below(len(urn.balls), stream)]
-        return candidate, urn.log_count[filler] - urn.log_count[candidate]
-    start = neighbours.start
-    degree = start[filler + 1] - start[filler]
-    if degree == 0:
-        return filler, 0.0
-    candidate = neighbours.others[start[filler] + below(degree, stream)]
-    return candidate, log_count[degree] - log_count[start[candidate + 1] - start[candidate]]
+        weights[position] = here + beta * likelihoods[position]
+        largest = max(largest, weights[position])
+    total = 0.0
+    for position in range(positions):
+        if weights[position] - largest > _NEGLIGIBLE:
+            total += math.exp(weights[position] - largest)
+        weights[position] = total
+    return largest + math.log(total) + offset - prior.log_count[positions]
 
 
 @kernel
@@ -180,22 +176,8 @@ def _prior_at(prior: Prior, work: Workspace, base: Base, position: int, antecede
 
 
 @kernel
-def _log_total(log_terms: np.ndarray, count: int) -> float:
-    largest = -np.inf
-    for index in range(count):
-        largest = max(largest, log_terms[index])
-    total = 0.0
-    for index in range(count):
-        if log_terms[index] - largest > _NEGLIGIBLE:
-            total += math.exp(log_terms[index] - largest)
-    return largest + math.log(total)
-
-
-@kernel
-def _draw_position(log_terms: np.ndarray, count: int, log_total: float, stream: np.ndarray) -> int:
-    remaining, chosen = uniform(stream), 0
-    for index in range(count):
-        if remaining >= 0 and log_terms[index] - log_total > _NEGLIGIBLE:
-            remaining -= math.exp(log_terms[index] - log_total)
-            chosen = index
+def _draw_position(running: np.ndarray, count: int, stream: np.ndarray) -> int:
+    point, chosen = uniform(stream) * running[count - 1], 0
+    for index in range(count - 1):
+        chosen += running[index] <= point
     return chosen

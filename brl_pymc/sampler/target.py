@@ -1,5 +1,6 @@
 """What every chain reads and none changes: the problem, and a first look at how hard it is."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -9,13 +10,11 @@ from numpy.typing import ArrayLike
 
 from .likelihood import make_terms
 from .prior import make_prior
-from .problem import Problem, Workspace, make_workspace
-from .proposals import SAMPLED_ROWS, Neighbours, Urn, fill_urn, find_neighbours
-from .rewrite import NO_PHRASES, Phrasebook
-from .rows import Rows, arrange_rows, merge_rows, sample_rows
-from .tempering import PROPOSALS_PER_SWEEP, Ladder, Rules, make_ladder, sweep
+from .problem import Problem, Workspace, log_posterior, make_workspace
+from .rows import Rows, arrange_rows, merge_rows
+from .tempering import PROPOSALS_PER_SWEEP, Guide, Ladder, Rules, make_guide, make_ladder, sweep
 
-_LONGEST_DRAW = 0.03  # nominal seconds
+_LONGEST_DRAW, _LONGEST_WARM_UP = 0.03, 15.0  # nominal seconds
 
 
 class Priors(NamedTuple):
@@ -27,11 +26,11 @@ class Priors(NamedTuple):
 @dataclass(frozen=True)
 class Target:
     problem: Problem
-    neighbours: Neighbours
     cardinalities: np.ndarray
     total_weight: int
     capacity: int
-    typical_length: int = 0
+    typical_length: int
+    stake: float  # nats: what a typical list gains on the empty one, or has left to gain if less
 
     @property
     def pool(self) -> int:
@@ -50,19 +49,28 @@ class Target:
     def ladder(self, beta: ArrayLike, lists: Sequence[Rules]) -> Ladder:
         return make_ladder(beta, lists, self.capacity, self.pool)
 
-    def sweep(
-        self, ladder: Ladder, urn: Urn, book: Phrasebook, work: Workspace, proposals: int
-    ) -> None:
+    def sweep(self, ladder: Ladder, guide: Guide, work: Workspace, proposals: int) -> None:
         """Make about so many proposals, shared among the ladder's levels."""
         sweeps = max(round(proposals / (PROPOSALS_PER_SWEEP * len(ladder.beta))), 1)
-        sweep(self.problem, self.neighbours, urn, book, work, ladder, sweeps)
+        sweep(self.problem, guide, work, ladder, sweeps)
 
     def suggested_proposals(self) -> int:
         """Proposals per draw that suffice for most posteriors of this size."""
-        wanted = 400 + 8 * self.typical_length * min(self.typical_length, 32)
-        # More rows deepen the valleys between modes, however short the lists.
-        wanted = max(wanted, min(self.total_weight // 3, 3000))
-        return min(wanted, 1 + int(_LONGEST_DRAW / self.cost()))
+        length = self.typical_length
+        wanted = 200 + length * min(length, 32) * (1.5 + math.sqrt(self.pool) / 12)
+        return math.ceil(min(wanted, _LONGEST_DRAW / self.cost()))
+
+    def suggested_warm_up(self) -> int:
+        """Proposals in which a chain has a fair chance to find even a narrow best mode.
+
+        Each antecedent is tried in each slot many times, and more often the more is at stake,
+        since the valleys between modes are then deeper.
+        """
+        tries = 250 * min(self.stake / 1000, 1)
+        wanted = min(
+            tries * self.typical_length * min(self.pool, 2000), _LONGEST_WARM_UP / self.cost()
+        )
+        return max(int(wanted), 400 * self.suggested_proposals())
 
     def cost(self) -> float:
         """Nominal seconds for one proposal. It reads no clock, so that a seed fixes the run."""
@@ -85,19 +93,18 @@ def make_target(
     `typical` is a list like those to be sampled; without one, a short run finds it.
     """
     distinct, total_weight = merge_rows(bits, labels, weights), int(weights.sum())
-    neighbours = find_neighbours(sample_rows(bits, distinct, SAMPLED_ROWS))
 
     def arranged(typical: np.ndarray) -> Target:
         rows = arrange_rows(bits, distinct, typical)
         problem = _problem(rows, cardinalities, total_weight, priors)
-        return Target(problem, neighbours, cardinalities, total_weight, capacity, len(typical))
+        return _sized(Target(problem, cardinalities, total_weight, capacity, 0, 0.0), typical)
 
     if typical is not None:
         return arranged(typical)
     target = arranged(np.empty(0, np.int64))
     typical = _typical_list(target)
     if not target.worth_sorting:
-        return replace(target, typical_length=len(typical))
+        return _sized(target, typical)
     del target  # so that two layouts are never in memory at once
     return arranged(typical)
 
@@ -107,12 +114,18 @@ def _problem(rows: Rows, cardinalities: np.ndarray, total_weight: int, priors: P
     return Problem(rows, make_terms(priors.alpha, total_weight), prior)
 
 
+def _sized(target: Target, typical: np.ndarray) -> Target:
+    work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
+    empty, full = (log_posterior(target.problem, work, typical, n) for n in (0, len(typical)))
+    return replace(target, typical_length=len(typical), stake=min(full - empty, -full))
+
+
 def _typical_list(target: Target) -> np.ndarray:
     """A plausible list from one short run. It sizes and speeds the chains, but starts none."""
     work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
-    rules, urn = np.empty(0, np.int64), fill_urn(np.zeros(target.pool))
+    rules, guide = np.empty(0, np.int64), make_guide(work, np.zeros(target.pool), 0.0)
     for beta in (0.1, 0.3, 1.0):
         ladder = target.ladder([beta], [rules])
-        target.sweep(ladder, urn, NO_PHRASES, work, 2400 + 240 * min(len(rules), 40))
+        target.sweep(ladder, guide, work, 2400 + 240 * min(len(rules), 40))
         rules = ladder.list_at(0)
     return rules

@@ -16,8 +16,8 @@ from scipy.special import erfinv
 from .compiled import entry, kernel
 from .prior import log_prior
 from .problem import SWAP, Problem, Workspace, copy_rules, record
-from .proposals import Neighbours, Urn
-from .rewrite import Phrasebook, rewrite
+from .proposals import Rivals, Urn, fill_urn, link_rivals
+from .rewrite import NO_PHRASES, Phrasebook, rewrite
 from .slot import TRIES, update_slot
 from .stream import log_uniform
 
@@ -30,6 +30,19 @@ PROPOSALS_PER_SWEEP = UPDATES_PER_SWEEP * TRIES
 _NEW, _WARMING, _COOLING = 0, 1, 2
 
 type Rules = np.ndarray | list[int]
+
+
+class Guide(NamedTuple):
+    """What moves propose. Any guide leaves them exact, so long as it does not change."""
+
+    urn: Urn
+    rivals: Rivals
+    book: Phrasebook = NO_PHRASES
+
+
+def make_guide(work: Workspace, visits: np.ndarray, rival_chance: float) -> Guide:
+    """From how often each antecedent has been held, and the rivals met so far."""
+    return Guide(fill_urn(visits), link_rivals(work.sightings, len(visits), rival_chance))
 
 
 class Ladder(NamedTuple):
@@ -113,9 +126,7 @@ def even_out(ladder: Ladder, levels: int) -> Ladder:
 @entry
 def sweep(
     problem: Problem,
-    neighbours: Neighbours,
-    urn: Urn,
-    book: Phrasebook,
+    guide: Guide,
     work: Workspace,
     ladder: Ladder,
     sweeps: int,
@@ -128,18 +139,18 @@ def sweep(
             for _ in range(UPDATES_PER_SWEEP):
                 length, ladder.likelihood[replica] = update_slot(
                     problem,
-                    neighbours,
-                    urn,
+                    guide.rivals,
+                    guide.urn,
                     work,
                     rules,
                     length,
                     ladder.beta[level],
                     ladder.bonus[level],
                 )
-            if len(book.partners):
+            if len(guide.book.partners):
                 length, ladder.likelihood[replica] = rewrite(
                     problem,
-                    book,
+                    guide.book,
                     work,
                     rules,
                     length,

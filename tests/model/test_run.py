@@ -106,7 +106,7 @@ def test_chains_that_agree_in_a_poor_mode_are_not_converged(monkeypatch):
         ladder = chain.target.ladder([0.1], [poor])
         for beta in np.geomspace(0.1, 1, 10):
             ladder = chain.target.ladder([beta], ladder.lists())
-            chain.target.sweep(ladder, chain.urn, chain.book, chain.work, 20_000)
+            chain.target.sweep(ladder, chain.guide, chain.work, 20_000)
         chain.search.modes = [Mode(*ladder.best())]
         return iter(())
 

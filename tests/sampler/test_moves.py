@@ -9,9 +9,9 @@ from numba import njit
 
 from brl_pymc.sampler.chain import PaperChain, TemperedChain
 from brl_pymc.sampler.problem import REWRITE, SWAP, make_workspace
-from brl_pymc.sampler.proposals import Neighbours, Urn
+from brl_pymc.sampler.proposals import Urn, link_rivals
 from brl_pymc.sampler.rewrite import LONGEST, NO_PHRASES, make_phrasebook, rewrite
-from brl_pymc.sampler.tempering import make_ladder, sweep
+from brl_pymc.sampler.tempering import Guide, make_ladder, sweep
 from tests.enumeration import AMPLE, EXHAUSTIBLE, SINGLE
 
 PROBLEMS = pytest.mark.parametrize(
@@ -22,9 +22,9 @@ EMPTY = np.empty(0, np.int64)
 
 
 def star(pool):
-    """Antecedent 0 is everyone's only neighbour."""
-    start = np.concatenate([[0], np.arange(pool - 1, 2 * pool - 1), [2 * pool - 2]])
-    return Neighbours(start, np.concatenate([np.arange(1, pool), np.zeros(pool - 1, np.int64)]))
+    """Antecedent 0 is everyone's only rival, so many times over that the degrees matter."""
+    sightings = np.repeat(np.arange(1, pool, dtype=np.uint64) << np.uint64(32), 7)
+    return link_rivals(sightings, pool, chance=0.6)
 
 
 def lopsided_urn(pool):
@@ -44,9 +44,9 @@ def run_ladder(problem, beta, book=NO_PHRASES):
     target = problem.target()
     work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
     ladder = make_ladder(np.array(beta), [], target.capacity, target.pool)
-    proposals, drawn = (star(target.pool), lopsided_urn(target.pool), book), []
+    guide, drawn = Guide(lopsided_urn(target.pool), star(target.pool), book), []
     for _ in range(DRAWS):
-        sweep(target.problem, *proposals, work, ladder, 3)
+        sweep(target.problem, guide, work, ladder, 3)
         drawn.append(ladder.lists())
     levels = zip(zip(*drawn, strict=True), ladder.beta, ladder.bonus, strict=True)
     return max(problem.distance(*level) for level in levels), work.tally
@@ -118,9 +118,11 @@ def test_adaptation_ends_with_warm_up():
     list(chain.warm_up(20_000))
 
     def settings():
-        return [array.copy() for array in (*chain.urn, *chain.book, chain.ladder.beta)]
+        urn, rivals, book = chain.guide
+        return [np.copy(part) for part in (*urn, *rivals, *book, chain.ladder.beta)]
 
     before = settings()
+    assert not chain.work.handicap.any()
     for _ in range(200):
         chain.advance(200)
     assert all(map(np.array_equal, before, settings()))
