@@ -22,7 +22,7 @@ SEARCH_SHARE, LATER_SEARCH_SHARE = 0.8, 0.4
 GOAL_MARGIN, MOST_SEARCHES = 5.0, 4
 # How the rest of the warm-up is split; the ladder and the urn are fitted again after each part.
 TUNING_PARTS = (0.05, 0.15, 0.25, 0.35, 0.2)
-FIRST_LEVELS = 3
+MORE_LEVELS, MOST_LEVELS = 3, 12  # for each warm-up, and in all
 RIVAL_CHANCE = 0.6
 MOST_PAIRS = 12_000
 PROPOSALS_PER_TRIAL = 12
@@ -117,10 +117,10 @@ class TemperedChain(Chain):
     def __init__(self, target: Target, start: np.ndarray, rng: np.random.Generator) -> None:
         super().__init__(target, start, rng)
         self.search = Search(target.pool, rng)
-        self.guide = make_guide(self.work, np.zeros(target.pool), 0.0)
+        self.guide = target.first_guide
         self.pairs = np.empty((0, 2, LONGEST), np.int64)
         self.met: deque[np.ndarray] = deque(maxlen=1000)
-        self.levels = FIRST_LEVELS - 1
+        self.levels = 0
 
     @property
     def height(self) -> float:
@@ -136,18 +136,19 @@ class TemperedChain(Chain):
         return alone.list_at(0)
 
     def warm_up(self, proposals: int) -> Iterator[int]:
-        """Each further warm-up builds on what the chain has found, and adds a temperature.
+        """Each further warm-up builds on what the chain has found, and adds temperatures.
 
         Its replicas stay where they were, unless they had strayed or the search finds better.
         """
-        in_doubt = self.lags or not self.search.modes
+        catching_up = self.lags
+        in_doubt = catching_up or not self.search.modes
         searching = int((SEARCH_SHARE if in_doubt else LATER_SEARCH_SHARE) * proposals)
         before, height = self.ladder, self.height
         self.ladder = self.target.ladder([1.0], [before.list_at(0)])
         if before.sweeps:
             self.search.modes.append(Mode(*before.best()))
         yield from self._search(searching)
-        self.levels += 1
+        self.levels = min(self.levels + MORE_LEVELS * (not catching_up), MOST_LEVELS)
         if self.height < height + 1 and before.best()[0] > height - 3 * GOAL_MARGIN:
             self.ladder = even_out(before, self.levels)
         else:
@@ -182,8 +183,8 @@ class TemperedChain(Chain):
             self.advance(piece)
             self.met.extend(self.ladder.lists()[1:])
             yield piece
-        guide = make_guide(self.work, self.ladder.visits, RIVAL_CHANCE)
-        self.guide = guide._replace(book=self.guide.book)
+        fitted = make_guide(self.work, self.ladder.visits, RIVAL_CHANCE)
+        self.guide = self.guide._replace(urn=fitted.urn, rivals=fitted.rivals)
         self.ladder = even_out(self.ladder, self.levels)
 
 

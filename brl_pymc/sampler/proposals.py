@@ -43,12 +43,17 @@ def note_rivals(sightings: np.ndarray, one: int, other: int) -> None:
     sightings[scramble(pair) & np.uint64(len(sightings) - 1)] = pair
 
 
-def link_rivals(sightings: np.ndarray, pool: int, chance: float) -> Rivals:
-    ends = sightings[sightings > 0].view(np.uint32).reshape(-1, 2)
-    links = np.sort(np.concatenate([ends, ends[:, ::-1]]).view(np.uint64).ravel())
-    degree = np.bincount((links >> 32).astype(np.intp), minlength=pool + 1)
+def sighted_pairs(sightings: np.ndarray) -> np.ndarray:
+    return sightings[sightings > 0].view(np.uint32).reshape(-1, 2)
+
+
+def link_rivals(pairs: np.ndarray, pool: int, chance: float) -> Rivals:
+    """From (pair, 2) pool indices. A pair that stands twice is proposed twice as often."""
+    sources, others = np.concatenate([pairs, pairs[:, ::-1]]).astype(np.int64).T
+    degree = np.bincount(sources, minlength=pool + 1)
+    others = np.sort(sources << 32 | others).astype(np.int32)
     log_degree = np.log(np.maximum(degree, LEAST_DEGREE))
-    return Rivals(np.append(0, np.cumsum(degree)), links.astype(np.int32), log_degree, chance)
+    return Rivals(np.append(0, np.cumsum(degree)), others, log_degree, chance)
 
 
 def fill_urn(visits: np.ndarray) -> Urn:

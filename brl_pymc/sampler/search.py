@@ -22,8 +22,8 @@ FRESH, WALK, APART, TOGETHER = 0.25, 0.4, 0.2, 0.15
 # last, since some modes need a nudge and others a shove. All handicaps fade.
 HANDICAPS, FADING = (0.4, 4.0), 0.98
 RIVAL_CHANCE = 0.4
-# Lists that share more of their rules than this compete for one place, to keep the rest unlike.
-_ALIKE = 0.7
+# Lists that are more alike than this compete for one place, to keep the rest unlike.
+_ALIKE = 0.5
 _CLOSE = 4.0  # nats
 
 
@@ -58,8 +58,8 @@ class Search:
         """
         elders, self.modes = self.modes, []
         yield from self._runs(_fresh, target, work, FRESH * proposals)
-        yield from self._walk(target, work, WALK * proposals)
         yield from self._runs(_bred, target, work, APART * proposals)
+        yield from self._walk(target, work, WALK * proposals)
         for elder in elders:
             _admit(self.modes, elder)
         yield from self._runs(_bred, target, work, TOGETHER * proposals)
@@ -76,8 +76,7 @@ class Search:
 
     def _runs(self, propose: Propose, target: Target, work: Workspace, left: float) -> Progress:
         # What earlier runs used would only lead a fresh one to the modes that they found.
-        learned = propose is _bred
-        guide = make_guide(work, self.uses * learned, RIVAL_CHANCE * learned)
+        guide = target.first_guide if propose is _fresh else self._guide(work)
         while left > 0:
             run = propose(self.modes, self.rng)
             proposals = int(run.effort * _short_run(target))
@@ -90,7 +89,7 @@ class Search:
         Heat would melt a narrow mode along with the valleys around it. A handicap moves the list
         on while its fit stays good, and a run without it then shows how good.
         """
-        guide, rules = make_guide(work, self.uses, RIVAL_CHANCE), max(self.modes).rules
+        guide, rules = self._guide(work), max(self.modes).rules
         handicap, stride = np.zeros(target.pool), _short_run(target) // 2
         for nats in np.geomspace(*HANDICAPS, int(left / stride / 2)):
             work.handicap[:] = handicap
@@ -101,6 +100,9 @@ class Search:
             freed = _settle(Run(away.tolist()), target, work, guide, stride)
             rules = freed.best()[1]
             yield 2 * stride, self._keep(freed)
+
+    def _guide(self, work: Workspace) -> Guide:
+        return make_guide(work, self.uses, RIVAL_CHANCE)
 
     def _keep(self, alone: Ladder) -> np.ndarray:
         """Learn from a finished run, and return the list where it ended."""
@@ -163,12 +165,7 @@ def _bred(modes: list[Mode], rng: np.random.Generator) -> Run:
 
 def _admit(modes: list[Mode], new: Mode) -> None:
     """The new list competes with the one most like it, or else with the worst."""
-    held = set(new.rules)
-    shared = [len(held.intersection(mode.rules)) for mode in modes]
-    likeness = [
-        (both + 1e-9) / (len(held) + len(mode.rules) - both + 1e-9)
-        for both, mode in zip(shared, modes, strict=True)
-    ]
+    likeness = [_likeness(new.rules, mode.rules) for mode in modes]
     if max(likeness, default=0) > _ALIKE:
         rival = likeness.index(max(likeness))
     elif len(modes) == POPULATION:
@@ -177,3 +174,10 @@ def _admit(modes: list[Mode], new: Mode) -> None:
         modes.append(new)
         return
     modes[rival] = max(modes[rival], new)
+
+
+def _likeness(one: list[int], other: list[int]) -> float:
+    """The share of their rules that both hold. Early rules count more, since they shape the rest."""
+    ones, others = ({rule: 1 / n for n, rule in enumerate(rules, 2)} for rules in (one, other))
+    both = sum(ones[rule] + others[rule] for rule in ones.keys() & others.keys()) / 2
+    return (both + 1e-9) / (sum(ones.values()) + sum(others.values()) - both + 1e-9)

@@ -20,6 +20,7 @@ import numpy as np
 
 from .compiled import kernel
 from .likelihood import log_likelihood, score_insertions
+from .positions import draw_position, sum_positions
 from .prior import Prior, log_prior
 from .problem import (
     ADD,
@@ -41,8 +42,6 @@ TRIES = 12
 EMPTY_SLOT = 0.3
 # Two fillers are rivals if their log weights are this close, and neither is worse than nothing.
 RIVALRY = 6.0
-# A term this far below the largest does not change a floating-point sum.
-_NEGLIGIBLE = -37.0
 
 
 class Base(NamedTuple):
@@ -107,7 +106,7 @@ def update_slot(
     mark(work, rules, length, False)
     if filler == nothing:
         return length, base_likelihood
-    position = _draw_position(work.scores[held + 1], length + 1, stream)
+    position = draw_position(work.scores[held + 1], length + 1, stream)
     if filler == first:
         record(work, MOVE, position != old_position)
     insert(rules, length, position, filler)
@@ -127,8 +126,7 @@ def _weigh(
 ) -> float:
     """The antecedent's log weight as the filler; only its largest term, if surely below `needed`.
 
-    Each position's log likelihood goes to work.scores[row], and to the next row the running sum of
-    the positions' weights, on some scale.
+    Each position's log likelihood goes to work.scores[row], and its weight to the next row.
     """
     prior, positions = problem.prior, base.length + 1
     likelihoods, weights = work.scores[row], work.scores[row + 1]
@@ -141,17 +139,10 @@ def _weigh(
     bound = anywhere + beta * best + offset
     if bound <= needed:
         return bound - prior.log_count[positions]
-    largest = -np.inf
     for position in range(positions):
         here = anywhere if anywhere < np.inf else _prior_at(prior, work, base, position, antecedent)
         weights[position] = here + beta * likelihoods[position]
-        largest = max(largest, weights[position])
-    total = 0.0
-    for position in range(positions):
-        if weights[position] - largest > _NEGLIGIBLE:
-            total += math.exp(weights[position] - largest)
-        weights[position] = total
-    return largest + math.log(total) + offset - prior.log_count[positions]
+    return sum_positions(weights, positions) + offset - prior.log_count[positions]
 
 
 @kernel
@@ -173,11 +164,3 @@ def _prior_at(prior: Prior, work: Workspace, base: Base, position: int, antecede
     copy_rules(base.rules, work.trial, base.length)
     insert(work.trial, base.length, position, antecedent)
     return log_prior(prior, work.trial, base.length + 1, work.unused[1])
-
-
-@kernel
-def _draw_position(running: np.ndarray, count: int, stream: np.ndarray) -> int:
-    point, chosen = uniform(stream) * running[count - 1], 0
-    for index in range(count - 1):
-        chosen += running[index] <= point
-    return chosen

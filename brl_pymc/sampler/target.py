@@ -9,11 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .likelihood import make_terms
+from .lookalikes import SAMPLED_ROWS, find_lookalikes
 from .prior import make_prior
 from .problem import Problem, Workspace, log_posterior, make_workspace
-from .rows import Rows, arrange_rows, merge_rows
-from .tempering import PROPOSALS_PER_SWEEP, Guide, Ladder, Rules, make_guide, make_ladder, sweep
+from .proposals import fill_urn, link_rivals
+from .rows import Rows, arrange_rows, merge_rows, sample_rows
+from .tempering import PROPOSALS_PER_SWEEP, Guide, Ladder, Rules, make_ladder, sweep
 
+_LOOKALIKE_CHANCE = 0.3
 _LONGEST_DRAW, _LONGEST_WARM_UP = 0.03, 15.0  # nominal seconds
 
 
@@ -26,6 +29,7 @@ class Priors(NamedTuple):
 @dataclass(frozen=True)
 class Target:
     problem: Problem
+    first_guide: Guide  # for runs that must not lean on what others have found
     cardinalities: np.ndarray
     total_weight: int
     capacity: int
@@ -66,10 +70,8 @@ class Target:
         Each antecedent is tried in each slot many times, and more often the more is at stake,
         since the valleys between modes are then deeper.
         """
-        tries = 250 * min(self.stake / 1000, 1)
-        wanted = min(
-            tries * self.typical_length * min(self.pool, 2000), _LONGEST_WARM_UP / self.cost()
-        )
+        tries = 250 * min(self.stake / 1000, 1) * self.typical_length * min(self.pool, 2000)
+        wanted = min(tries, 4e6, _LONGEST_WARM_UP / self.cost())
         return max(int(wanted), 400 * self.suggested_proposals())
 
     def cost(self) -> float:
@@ -93,11 +95,15 @@ def make_target(
     `typical` is a list like those to be sampled; without one, a short run finds it.
     """
     distinct, total_weight = merge_rows(bits, labels, weights), int(weights.sum())
+    pairs = find_lookalikes(sample_rows(bits, distinct, SAMPLED_ROWS))
+    guide = Guide(fill_urn(np.zeros(len(bits))), link_rivals(pairs, len(bits), _LOOKALIKE_CHANCE))
 
     def arranged(typical: np.ndarray) -> Target:
         rows = arrange_rows(bits, distinct, typical)
         problem = _problem(rows, cardinalities, total_weight, priors)
-        return _sized(Target(problem, cardinalities, total_weight, capacity, 0, 0.0), typical)
+        return _sized(
+            Target(problem, guide, cardinalities, total_weight, capacity, 0, 0.0), typical
+        )
 
     if typical is not None:
         return arranged(typical)
@@ -123,9 +129,9 @@ def _sized(target: Target, typical: np.ndarray) -> Target:
 def _typical_list(target: Target) -> np.ndarray:
     """A plausible list from one short run. It sizes and speeds the chains, but starts none."""
     work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
-    rules, guide = np.empty(0, np.int64), make_guide(work, np.zeros(target.pool), 0.0)
+    rules = np.empty(0, np.int64)
     for beta in (0.1, 0.3, 1.0):
         ladder = target.ladder([beta], [rules])
-        target.sweep(ladder, guide, work, 2400 + 240 * min(len(rules), 40))
+        target.sweep(ladder, target.first_guide, work, 2400 + 240 * min(len(rules), 40))
         rules = ladder.list_at(0)
     return rules

@@ -16,7 +16,7 @@ from scipy.special import erfinv
 from .compiled import entry, kernel
 from .prior import log_prior
 from .problem import SWAP, Problem, Workspace, copy_rules, record
-from .proposals import Rivals, Urn, fill_urn, link_rivals
+from .proposals import Rivals, Urn, fill_urn, link_rivals, sighted_pairs
 from .rewrite import NO_PHRASES, Phrasebook, rewrite
 from .slot import TRIES, update_slot
 from .stream import log_uniform
@@ -42,7 +42,8 @@ class Guide(NamedTuple):
 
 def make_guide(work: Workspace, visits: np.ndarray, rival_chance: float) -> Guide:
     """From how often each antecedent has been held, and the rivals met so far."""
-    return Guide(fill_urn(visits), link_rivals(work.sightings, len(visits), rival_chance))
+    rivals = link_rivals(sighted_pairs(work.sightings), len(visits), rival_chance)
+    return Guide(fill_urn(visits), rivals)
 
 
 class Ladder(NamedTuple):
@@ -136,29 +137,16 @@ def sweep(
         for level in range(len(ladder.beta)):
             replica = ladder.replica[level]
             rules, length = ladder.rules[replica], ladder.length[replica]
+            beta, bonus, likelihood = ladder.beta[level], ladder.bonus[level], 0.0
             for _ in range(UPDATES_PER_SWEEP):
-                length, ladder.likelihood[replica] = update_slot(
-                    problem,
-                    guide.rivals,
-                    guide.urn,
-                    work,
-                    rules,
-                    length,
-                    ladder.beta[level],
-                    ladder.bonus[level],
+                length, likelihood = update_slot(
+                    problem, guide.rivals, guide.urn, work, rules, length, beta, bonus
                 )
             if len(guide.book.partners):
-                length, ladder.likelihood[replica] = rewrite(
-                    problem,
-                    guide.book,
-                    work,
-                    rules,
-                    length,
-                    ladder.likelihood[replica],
-                    ladder.beta[level],
-                    ladder.bonus[level],
+                length, likelihood = rewrite(
+                    problem, guide.book, work, rules, length, likelihood, beta, bonus
                 )
-            ladder.length[replica] = length
+            ladder.length[replica], ladder.likelihood[replica] = length, likelihood
             for position in range(length):
                 ladder.visits[rules[position]] += 1
         _swap_levels(work, ladder)

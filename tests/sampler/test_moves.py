@@ -23,8 +23,8 @@ EMPTY = np.empty(0, np.int64)
 
 def star(pool):
     """Antecedent 0 is everyone's only rival, so many times over that the degrees matter."""
-    sightings = np.repeat(np.arange(1, pool, dtype=np.uint64) << np.uint64(32), 7)
-    return link_rivals(sightings, pool, chance=0.6)
+    pairs = np.arange(1, pool)[:, None] * [0, 1]
+    return link_rivals(np.repeat(pairs, 7, axis=0), pool, chance=0.6)
 
 
 def lopsided_urn(pool):
