@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..posterior.convergence import Convergence
 
-DRAWS, MOST_DRAWS = 500, 2000
+DRAWS, MOST_DRAWS = 500, 1000
 # Past these, more draws from the same ladder are a worse bet than another warm-up: a shortfall,
 # and the length of the run as a multiple of its warm-up.
 _MOST_SHORTFALL, _MOST_PER_WARM_UP = 4, 24

@@ -22,7 +22,7 @@ SEARCH_SHARE, LATER_SEARCH_SHARE = 0.8, 0.4
 GOAL_MARGIN, MOST_SEARCHES = 5.0, 4
 # How the rest of the warm-up is split; the ladder and the urn are fitted again after each part.
 TUNING_PARTS = (0.05, 0.15, 0.25, 0.35, 0.2)
-MORE_LEVELS, MOST_LEVELS = 3, 12  # for each warm-up, and in all
+FIRST_LEVELS, MORE_LEVELS, MOST_LEVELS = 3, 2, 11
 RIVAL_CHANCE = 0.6
 MOST_PAIRS = 12_000
 PROPOSALS_PER_TRIAL = 12
@@ -120,7 +120,7 @@ class TemperedChain(Chain):
         self.guide = target.first_guide
         self.pairs = np.empty((0, 2, LONGEST), np.int64)
         self.met: deque[np.ndarray] = deque(maxlen=1000)
-        self.levels = 0
+        self.levels = FIRST_LEVELS - MORE_LEVELS
 
     @property
     def height(self) -> float:

@@ -17,6 +17,7 @@ from .rows import Rows, arrange_rows, merge_rows, sample_rows
 from .tempering import PROPOSALS_PER_SWEEP, Guide, Ladder, Rules, make_ladder, sweep
 
 _LOOKALIKE_CHANCE = 0.3
+_MOST_WARM_UP = 4e6  # proposals
 _LONGEST_DRAW, _LONGEST_WARM_UP = 0.03, 15.0  # nominal seconds
 
 
@@ -61,18 +62,18 @@ class Target:
     def suggested_proposals(self) -> int:
         """Proposals per draw that suffice for most posteriors of this size."""
         length = self.typical_length
-        wanted = 200 + length * min(length, 32) * (1.5 + math.sqrt(self.pool) / 12)
+        wanted = 500 + length * min(length, 32) * (0.7 + math.sqrt(self.pool) / 12)
         return math.ceil(min(wanted, _LONGEST_DRAW / self.cost()))
 
     def suggested_warm_up(self) -> int:
         """Proposals in which a chain has a fair chance to find even a narrow best mode.
 
-        Each antecedent is tried in each slot many times, and more often the more is at stake,
-        since the valleys between modes are then deeper.
+        Such a mode needs several rules at once, so the effort grows faster than the pool. It also
+        grows with what is at stake, since the valleys between modes are then deeper.
         """
-        tries = 250 * min(self.stake / 1000, 1) * self.typical_length * min(self.pool, 2000)
-        wanted = min(tries, 4e6, _LONGEST_WARM_UP / self.cost())
-        return max(int(wanted), 400 * self.suggested_proposals())
+        wanted = self.typical_length * min(self.pool, 2000) ** 2 / 8 * min(self.stake / 1000, 1)
+        wanted = min(wanted, _MOST_WARM_UP, _LONGEST_WARM_UP / self.cost())
+        return max(int(wanted), 300 * self.suggested_proposals())
 
     def cost(self) -> float:
         """Nominal seconds for one proposal. It reads no clock, so that a seed fixes the run."""
