@@ -8,10 +8,9 @@ from itertools import cycle, islice
 import numpy as np
 
 from .paper import paper_moves
-from .phrases import find_pairs
 from .problem import log_posterior, make_workspace
 from .proposals import no_sightings
-from .rewrite import LONGEST, make_phrasebook
+from .recipes import Recipes
 from .search import Mode, Search
 from .target import Target
 from .tempering import PROPOSALS_PER_SWEEP, even_out, make_guide
@@ -24,8 +23,7 @@ GOAL_MARGIN, MOST_SEARCHES = 5.0, 4
 TUNING_PARTS = (0.05, 0.15, 0.25, 0.35, 0.2)
 FIRST_LEVELS, MORE_LEVELS, MOST_LEVELS = 3, 2, 11
 RIVAL_CHANCE = 0.6
-MOST_PAIRS = 12_000
-PROPOSALS_PER_TRIAL = 12
+PROPOSALS_PER_TRIAL = 400  # in tuning, for each attempt to find a recipe
 
 
 class Chain(ABC):
@@ -118,7 +116,7 @@ class TemperedChain(Chain):
         super().__init__(target, start, rng)
         self.search = Search(target.pool, rng)
         self.guide = target.first_guide
-        self.pairs = np.empty((0, 2, LONGEST), np.int64)
+        self.recipes = Recipes()
         self.met: deque[np.ndarray] = deque(maxlen=1000)
         self.levels = FIRST_LEVELS - MORE_LEVELS
 
@@ -156,7 +154,7 @@ class TemperedChain(Chain):
             self.ladder = self.target.ladder(0.75 ** np.arange(self.levels), starts)
         for number, share in enumerate(TUNING_PARTS):
             if number % 2 == 0:
-                self._learn_phrases((proposals - searching) // PROPOSALS_PER_TRIAL)
+                self._learn_recipes((proposals - searching) // PROPOSALS_PER_TRIAL)
             yield from self._tune(int(share * (proposals - searching)))
 
     def _search(self, proposals: int) -> Iterator[int]:
@@ -169,13 +167,12 @@ class TemperedChain(Chain):
             if not self.lags:
                 break
 
-    def _learn_phrases(self, trials: int) -> None:
+    def _learn_recipes(self, trials: int) -> None:
         # The modes get about a fifth of the trials, however many other lists there are.
         modes = [np.array(mode.rules, np.int64) for mode in self.search.modes]
         lists = [*self.met, *modes * (1 + len(self.met) // 50)]
-        found = find_pairs(self.target.problem, self.work, lists, trials, MOST_PAIRS // 3)
-        self.pairs = np.concatenate([found, self.pairs])[:MOST_PAIRS]
-        self.guide = self.guide._replace(book=make_phrasebook(self.pairs))
+        self.recipes.learn(self.target.problem, self.work, lists, trials)
+        self.guide = self.guide._replace(cookbook=self.recipes.cookbook())
 
     def _tune(self, proposals: int) -> Iterator[int]:
         least = 2 * PROPOSALS_PER_SWEEP * len(self.ladder.beta)  # so that every swap is tried

@@ -63,6 +63,15 @@ def record(work: Workspace, move: int, accepted: bool) -> None:
 
 
 @kernel
+def find(rules: np.ndarray, length: int, antecedent: int) -> int:
+    """Where the antecedent stands in rules[:length], or else `length`."""
+    for position in range(length):
+        if rules[position] == antecedent:
+            return position
+    return length
+
+
+@kernel
 def insert(rules: np.ndarray, length: int, position: int, antecedent: int) -> None:
     for later in range(length, position, -1):
         rules[later] = rules[later - 1]

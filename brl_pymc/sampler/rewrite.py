@@ -1,68 +1,56 @@
-"""The rewrite move: exchange a run of rules for another that warm-up found to do the same job.
+"""The rewrite move: take out some rules and put in others, wherever in the list they stand.
 
-Modes often differ in a few rules that only work together, so that no single rule can lead from one
-to the other. The phrasebook pairs such runs, called phrases, and always holds a pair both ways.
+Modes often differ in a few rules that only work together, so that no single change leads from one
+to the other.
 
-Choose a start among the m rules, and a size up to LONGEST. If that run is a phrase with k partners,
-choose one. Q = 1 / (m LONGEST k), and likewise for the way back.
+A recipe is a sequence of flips, each of which removes one antecedent or inserts one. The cookbook
+holds every recipe together with its undoing, and all are equally likely, so that choice cancels.
+
+An insertion draws its position p with chance L(p) / Z, where L is the tempered likelihood and Z
+its sum over positions. Its reverse, a removal, is certain. So it multiplies the acceptance ratio by
+L(p) / L(before) * Z / L(p) = Z / L(before), and a removal by the inverse of that. The prior's ratio
+is taken once, from the first list to the last.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from .compiled import kernel
-from .likelihood import log_likelihood
+from .likelihood import log_likelihood, score_insertions
+from .positions import draw_position, sum_positions
 from .prior import log_prior
-from .problem import REWRITE, Problem, Workspace, copy_rules, mark, record
-from .stream import below, log_uniform, scramble
+from .problem import REWRITE, Problem, Workspace, copy_rules, find, insert, record, remove
+from .stream import below, log_uniform, uniform
 
-LONGEST = 8
-ATTEMPTS = 16
+MOST_FLIPS = 12
 
-
-class Phrasebook(NamedTuple):
-    table: np.ndarray  # a hash table of phrase numbers, -1 where empty
-    rules: np.ndarray  # (phrase, LONGEST), padded with -1
-    size: np.ndarray  # (phrase,)
-    start: np.ndarray  # (phrase + 1,): where each one's partners begin
-    partners: np.ndarray
+# Antecedent a is inserted by the flip a + 1, and removed by -(a + 1). Zeros pad.
+type Recipe = Sequence[int]
 
 
-def make_phrasebook(pairs: np.ndarray) -> Phrasebook:
-    """From (pair, 2, LONGEST) pool indices, padded with -1."""
-    phrases = pairs.reshape(-1, LONGEST)
-    keys = np.zeros(len(phrases), np.uint64)
-    for column in phrases.T:
-        keys = np.where(column >= 0, _extend(keys, column.astype(np.uint64)), keys)
-    keys, first, number = np.unique(keys, return_index=True, return_inverse=True)
-    phrases = phrases[first]
-    count = len(phrases)
-
-    table = np.full(1 << (16 * count).bit_length(), -1, np.int32)
-    place = (keys & np.uint64(len(table) - 1)).astype(np.int64)
-    table[place] = np.arange(count)
-    # A phrase that lost its place to another cannot be looked up, so it must not be proposed.
-    links = number.reshape(-1, 2)
-    links = links[(table[place[links]] == links).all(axis=1)]
-    links = np.unique(np.concatenate([links @ [count, 1], links @ [1, count]]))
-    degree = np.bincount(links // count, minlength=count)
-    table[place[(degree == 0) & (table[place] == np.arange(count))]] = -1
-    size = (phrases >= 0).sum(axis=1)
-    return Phrasebook(table, phrases, size, np.append(0, np.cumsum(degree)), links % count)
+def undoing(recipe: Recipe) -> list[int]:
+    return [-flip for flip in reversed(recipe)]
 
 
-@register_jitable
-def _extend(key: Any, antecedent: Any) -> Any:
-    """The hash of a phrase that is one rule longer; also for arrays of them."""
-    return scramble(key + antecedent + np.uint64(1))
+class Cookbook(NamedTuple):
+    recipes: np.ndarray  # (recipe, MOST_FLIPS)
+    attempts: float  # in each sweep, on average
+
+
+def make_cookbook(recipes: Sequence[Recipe], attempts: float) -> Cookbook:
+    both_ways = [*recipes, *map(undoing, recipes)]
+    rows = np.zeros((len(both_ways), MOST_FLIPS), np.int64)
+    for row, recipe in zip(rows, both_ways, strict=True):
+        row[: len(recipe)] = recipe
+    return Cookbook(rows, attempts)
 
 
 @kernel
 def rewrite(
     problem: Problem,
-    book: Phrasebook,
+    cookbook: Cookbook,
     work: Workspace,
     rules: np.ndarray,
     length: int,
@@ -70,79 +58,59 @@ def rewrite(
     beta: float,
     bonus: float,
 ) -> tuple[int, float]:
-    """Make ATTEMPTS proposals on rules[:length]. Returns its new length and log likelihood."""
-    prior, trial, stream = problem.prior, work.trial, work.stream
-    for _ in range(ATTEMPTS):
-        start, size = below(length, stream), 1 + below(LONGEST, stream)
-        phrase = _look_up(book, rules, start, size) if start + size <= length else -1
-        if phrase < 0:
-            continue
-        degree = book.start[phrase + 1] - book.start[phrase]
-        other = book.partners[book.start[phrase] + below(degree, stream)]
-        new_length = splice(work, rules, length, start, size, book.rules[other], book.size[other])
+    """Make some proposals on rules[:length]. Returns its new length and log likelihood."""
+    for _ in range(int(cookbook.attempts + uniform(work.stream))):
+        recipe = cookbook.recipes[below(len(cookbook.recipes), work.stream)]
+        new_length, proposed, log_ratio = follow(problem, work, rules, length, recipe, beta)
         if new_length < 0:
             continue
-        proposed, _ = log_likelihood(problem.rows, problem.terms, work.cells, trial, new_length)
-        log_ratio = (
-            beta * (proposed - likelihood)
-            + bonus * (new_length - length)
-            + log_prior(prior, trial, new_length, work.unused[0])
-            - log_prior(prior, rules, length, work.unused[0])
-            + np.log(length * degree / (new_length * (book.start[other + 1] - book.start[other])))
-        )
-        accepted = log_ratio > log_uniform(stream)
+        accepted = log_ratio + bonus * (new_length - length) > log_uniform(work.stream)
         record(work, REWRITE, accepted)
         if accepted:
-            copy_rules(trial, rules, new_length)
+            copy_rules(work.trial, rules, new_length)
             length, likelihood = new_length, proposed
     return length, likelihood
 
 
 @kernel
-def _look_up(book: Phrasebook, rules: np.ndarray, start: int, size: int) -> int:
-    """The number of the phrase rules[start : start + size], or -1."""
-    key = np.uint64(0)
-    for offset in range(size):
-        key = _extend(key, np.uint64(rules[start + offset]))
-    phrase = book.table[key & np.uint64(len(book.table) - 1)]
-    if phrase < 0 or book.size[phrase] != size:
-        return -1
-    for offset in range(size):
-        if book.rules[phrase, offset] != rules[start + offset]:
-            return -1
-    return phrase
-
-
-@kernel
-def splice(
+def follow(
+    problem: Problem,
     work: Workspace,
     rules: np.ndarray,
     length: int,
-    start: int,
-    size: int,
-    phrase: np.ndarray,
-    new_size: int,
-) -> int:
-    """Write to work.trial the list with phrase[:new_size] for rules[start : start + size].
+    recipe: np.ndarray,
+    beta: float,
+) -> tuple[int, float, float]:
+    """Write to work.trial what the recipe makes of rules[:length].
 
-    Returns its length, or -1 if it is too long or holds an antecedent twice.
+    Returns its length, or -1 if the recipe does not apply; its log likelihood; and the log ratio.
     """
-    new_length = length - size + new_size
-    if new_length > len(work.trial):
-        return -1
-    repeats = False
-    for position in range(new_length):
-        if position < start:
-            antecedent = rules[position]
-        elif position < start + new_size:
-            antecedent = phrase[position - start]
-        else:
-            antecedent = rules[position - new_size + size]
-        work.trial[position] = antecedent
-        repeats |= work.in_list[antecedent]
-        work.in_list[antecedent] = True
-    mark(work, work.trial, new_length, False)
-    return -1 if repeats else new_length
+    trial, likelihoods, weights = work.trial, work.scores[0], work.scores[1]
+    n_flips, size = 0, length
+    while n_flips < len(recipe) and recipe[n_flips]:
+        flip = recipe[n_flips]
+        size += 1 if flip > 0 else -1
+        if size > len(trial) or (find(rules, length, abs(flip) - 1) < length) == (flip > 0):
+            return -1, 0.0, -np.inf
+        n_flips += 1
 
-
-NO_PHRASES = make_phrasebook(np.empty((0, 2, LONGEST), np.int64))
+    copy_rules(rules, trial, length)
+    log_ratio, likelihood = -log_prior(problem.prior, rules, length, work.unused[0]), 0.0
+    for step in range(n_flips):
+        antecedent, inserting = abs(recipe[step]) - 1, recipe[step] > 0
+        if not inserting:
+            remove(trial, length, find(trial, length, antecedent))
+            length -= 1
+        likelihood, n_tiles = log_likelihood(problem.rows, problem.terms, work.cells, trial, length)
+        score_insertions(
+            problem.rows, problem.terms, work.cells, n_tiles, length, antecedent, likelihoods
+        )
+        for position in range(length + 1):
+            weights[position] = beta * (likelihoods[position] - likelihood)
+        log_gain = sum_positions(weights, length + 1)
+        log_ratio += log_gain if inserting else -log_gain
+        if inserting:
+            position = draw_position(weights, length + 1, work.stream)
+            insert(trial, length, position, antecedent)
+            length, likelihood = length + 1, likelihoods[position]
+    return length, likelihood, log_ratio + log_prior(problem.prior, trial, length, work.unused[0])

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 from scipy.special import erfinv
 
 from .compiled import entry, kernel
+from .rewrite import Cookbook, rewrite, make_cookbook
 from .prior import log_prior
 from .problem import SWAP, Problem, Workspace, copy_rules, record
 from .proposals import Rivals, Urn, fill_urn, link_rivals, sighted_pairs
-from .rewrite import NO_PHRASES, Phrasebook, rewrite
 from .slot import TRIES, update_slot
 from .stream import log_uniform
 
@@ -37,7 +37,7 @@ class Guide(NamedTuple):
 
     urn: Urn
     rivals: Rivals
-    book: Phrasebook = NO_PHRASES
+    cookbook: Cookbook = make_cookbook([], 0.0)
 
 
 def make_guide(work: Workspace, visits: np.ndarray, rival_chance: float) -> Guide:
@@ -142,10 +142,9 @@ def sweep(
                 length, likelihood = update_slot(
                     problem, guide.rivals, guide.urn, work, rules, length, beta, bonus
                 )
-            if len(guide.book.partners):
-                length, likelihood = rewrite(
-                    problem, guide.book, work, rules, length, likelihood, beta, bonus
-                )
+            length, likelihood = rewrite(
+                problem, guide.cookbook, work, rules, length, likelihood, beta, bonus
+            )
             ladder.length[replica], ladder.likelihood[replica] = length, likelihood
             for position in range(length):
                 ladder.visits[rules[position]] += 1

@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 from numba import njit
 
+from brl_pymc.data.bitsets import pack
 from brl_pymc.sampler.chain import PaperChain, TemperedChain
 from brl_pymc.sampler.problem import REWRITE, SWAP, make_workspace
 from brl_pymc.sampler.proposals import Urn, link_rivals
-from brl_pymc.sampler.rewrite import LONGEST, NO_PHRASES, make_phrasebook, rewrite
+from brl_pymc.sampler.recipes import Recipes
+from brl_pymc.sampler.target import Priors, make_target
+from brl_pymc.sampler.rewrite import make_cookbook, rewrite
 from brl_pymc.sampler.tempering import Guide, make_ladder, sweep
 from tests.enumeration import AMPLE, EXHAUSTIBLE, SINGLE
 
@@ -32,15 +35,11 @@ def lopsided_urn(pool):
     return Urn(np.repeat(np.arange(pool + 1, dtype=np.int32), counts), np.log(counts))
 
 
-def phrasebook(*pairs):
-    padded = [[[*phrase, *[-1] * (LONGEST - len(phrase))] for phrase in pair] for pair in pairs]
-    return make_phrasebook(np.array(padded))
+BOOK = make_cookbook([[-1, 2, 3], [3, -1, 2], [-1, 4], [1, 2, -4, 3], [2], [-2, -3, 1, 4]], 7.5)
+NO_BOOK = make_cookbook([], 0.0)
 
 
-BOOK = phrasebook(([0], [1, 2]), ([0], [3]), ([0], [2, 1]), ([3], [1, 0, 2]), ([1], [2]))
-
-
-def run_ladder(problem, beta, book=NO_PHRASES):
+def run_ladder(problem, beta, book=NO_BOOK):
     target = problem.target()
     work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
     ladder = make_ladder(np.array(beta), [], target.capacity, target.pool)
@@ -102,15 +101,19 @@ def test_the_rewrite_move(beta, bonus):
     assert problem.distance(drawn, beta, bonus) < LIMIT
 
 
-def test_a_phrasebook_holds_every_pair_both_ways_despite_collisions():
-    book = make_phrasebook(
-        np.sort(np.random.default_rng(0).integers(-1, 9, (900, 2, LONGEST)))[..., ::-1]
-    )
-    sources = np.repeat(np.arange(len(book.size)), np.diff(book.start))
-    links = set(zip(sources, book.partners, strict=True))
-    assert 1000 < len(links) < 1800
-    assert links == {(other, one) for one, other in links}
-    assert set(sources) == set(book.table[book.table >= 0])
+def test_a_recipe_is_found_for_rules_that_only_work_together():
+    """Two halvings of the same rows, by antecedents 0 and 1 or by 2 and 3, among unrelated rules."""
+    first, second, third, *others = np.random.default_rng(0).random((7, 4000)) < 0.4
+    halves = [first & half for half in (second, ~second, third, ~third)]
+    matches = np.array([*halves, *(other & ~first for other in others)])
+    priors = Priors(3.0, 1.0, np.ones(2))
+    target = make_target(pack(matches), np.ones(8), first.astype(int), np.ones(4000), priors, 8)
+    work = make_workspace(target.problem, 8, np.random.default_rng(0))
+    lists = [np.array(rules) for rules in ([0, 1], [2, 3], [0, 1, 4], [2, 3, 5])]
+    recipes = Recipes()
+    recipes.learn(target.problem, work, lists, trials=200)
+    found = {frozenset(row[row != 0]) for row in recipes.cookbook().recipes}
+    assert {frozenset([-1, -2, 3, 4]), frozenset([1, 2, -3, -4])} <= found
 
 
 def test_adaptation_ends_with_warm_up():

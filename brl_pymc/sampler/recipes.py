@@ -1,0 +1,164 @@
+"""Learning the rewrite move's recipes in warm-up, by comparing lists that the chain has met.
+
+Two lists differ in some antecedents. Flip one of those, and then always the one that the earlier
+flips have helped most. That picks out a group of rules which only work together, and leaves the
+unrelated differences alone.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .compiled import entry, kernel
+from .likelihood import log_likelihood, score_insertions
+from .problem import Problem, Workspace, copy_rules, find, remove
+from .rewrite import MOST_FLIPS, Cookbook, follow, make_cookbook, undoing
+from .stream import below, uniform
+
+# In nats: how deep the first two flips must lead, or slot updates would do the job; how far below
+# its start a recipe may end; and how much the earlier flips must help the next.
+VALLEY, TOLERANCE, LEAST_HELP = 4.0, 7.0, 1.0
+# A recipe is tested on lists drawn at random, until it has applied to so many or so many are drawn.
+TESTS, MOST_DRAWN = 6, 48
+LEAST_CHANCE = 1e-4
+# For each sweep: the recipes that should apply, and the most that may be picked to find them.
+APPLIED, MOST_ATTEMPTS = 0.4, 16
+
+
+class Tested(NamedTuple):
+    chance: float  # of acceptance, where it applies
+    share: float  # of lists, to which it applies
+    recipe: list[int]
+
+
+class _Path(NamedTuple):
+    """Working memory for the way from one list towards another."""
+
+    rules: np.ndarray
+    flips: np.ndarray  # those left to make; zero once made
+    gain_alone: np.ndarray  # of each flip, on the first list
+
+
+class Recipes:
+    """The best order found for each set of flips."""
+
+    def __init__(self) -> None:
+        self._best: dict[frozenset[int], Tested] = {}
+
+    def learn(self, problem: Problem, work: Workspace, lists: list[np.ndarray], trials: int) -> None:
+        room, lengths = len(work.trial), np.array([len(rules) for rules in lists])
+        archive = np.zeros((len(lists), lengths.max()), np.int64)
+        archive[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(lists)
+        path = _Path(np.zeros(room, np.int64), np.zeros(2 * room, np.int64), np.zeros(2 * room))
+        recipes, marks = np.zeros((trials, MOST_FLIPS), np.int64), np.zeros((trials, 2))
+        _find_and_test(problem, work, archive, lengths, path, recipes, marks)
+        good = marks[:, 0] > LEAST_CHANCE
+        for row, (chance, share) in zip(recipes[good], marks[good].tolist(), strict=True):
+            new = Tested(chance, share, row[row != 0].tolist())
+            flips = frozenset(min(new.recipe, undoing(new.recipe), key=sorted))
+            self._best[flips] = max(new, self._best.get(flips, new))
+
+    def cookbook(self) -> Cookbook:
+        kept = self._best.values()
+        share = np.mean([tested.share for tested in kept]) if kept else 1.0
+        attempts = min(APPLIED / float(share), len(kept) / 4, MOST_ATTEMPTS)
+        return make_cookbook([tested.recipe for tested in kept], attempts)
+
+
+@entry
+def _find_and_test(
+    problem: Problem,
+    work: Workspace,
+    archive: np.ndarray,
+    lengths: np.ndarray,
+    path: _Path,
+    recipes: np.ndarray,
+    marks: np.ndarray,
+) -> None:
+    """Try to fill each row of `recipes`, and give it its chance and share in `marks`."""
+    for trial in range(len(recipes)):
+        one, other = below(len(archive), work.stream), below(len(archive), work.stream)
+        n_flips = _differences(archive[one], lengths[one], archive[other], lengths[other], path)
+        copy_rules(archive[one], path.rules, lengths[one])
+        if not _cross_valley(problem, work, path, lengths[one], n_flips, recipes[trial]):
+            continue
+        applied, drawn, roots = 0, 0, 0.0
+        while applied < TESTS and drawn < MOST_DRAWN:
+            host = below(len(archive), work.stream)
+            made = follow(problem, work, archive[host], lengths[host], recipes[trial], 1.0)
+            applied, drawn = applied + (made[0] >= 0), drawn + 1
+            roots += np.exp(min(made[2], 0.0) / 2)  # a root lets one lucky list count for less
+        marks[trial, 0], marks[trial, 1] = (roots / max(applied, 1)) ** 2, applied / drawn
+
+
+@kernel
+def _differences(
+    one: np.ndarray, length: int, other: np.ndarray, other_length: int, path: _Path
+) -> int:
+    """Write to path.flips what makes one list's set of rules the other's, insertions first."""
+    count = 0
+    for position in range(other_length):
+        path.flips[count] = other[position] + 1
+        count += find(one, length, other[position]) == length
+    for position in range(length):
+        path.flips[count] = -one[position] - 1
+        count += find(other, other_length, one[position]) == other_length
+    return count
+
+
+@kernel
+def _cross_valley(
+    problem: Problem, work: Workspace, path: _Path, length: int, n_flips: int, recipe: np.ndarray
+) -> int:
+    """Write to `recipe` flips that lead down from path.rules and up again. Returns how many."""
+    height, best, size = 0.0, -TOLERANCE, 0
+    for step in range(MOST_FLIPS):
+        chosen = _next_flip(problem, work, path, length, n_flips, step == 0)
+        if chosen < 0:
+            break
+        recipe[step], path.flips[chosen] = path.flips[chosen], 0
+        length, _, change = follow(problem, work, path.rules, length, recipe[step : step + 1], 1.0)
+        height += change
+        if length < 0 or (step < 2 and height > -VALLEY):
+            break
+        copy_rules(work.trial, path.rules, length)
+        if step >= 2 and height > best:
+            best, size = height, step + 1
+        if best > -VALLEY / 2:
+            break
+    for step in range(size, MOST_FLIPS):
+        recipe[step] = 0
+    return size
+
+
+@kernel
+def _next_flip(
+    problem: Problem, work: Workspace, path: _Path, length: int, n_flips: int, first: bool
+) -> int:
+    """Its index in path.flips, or -1. The first is any costly one."""
+    rows, terms, prior = problem
+    likelihood, n_tiles = log_likelihood(rows, terms, work.cells, path.rules, length)
+    best, chosen = -np.inf, -1
+    for index in range(n_flips):
+        flip = path.flips[index]
+        if not flip:
+            continue
+        antecedent = abs(flip) - 1
+        group = prior.group[antecedent]
+        price = prior.log_count[prior.group_size[group]] - prior.log_group[group]
+        if flip > 0:
+            after = score_insertions(
+                rows, terms, work.cells, n_tiles, length, antecedent, work.scores[0]
+            )
+        else:  # this overwrites the cells, which no later flip reads
+            copy_rules(path.rules, work.trial, length)
+            remove(work.trial, length, find(path.rules, length, antecedent))
+            after = log_likelihood(rows, terms, work.cells, work.trial, length - 1)[0]
+        gain = after - likelihood - np.sign(flip) * price
+        if first:
+            path.gain_alone[index] = gain
+        helped = gain - path.gain_alone[index]
+        merit = uniform(work.stream) + (gain < -VALLEY) if first else helped + gain
+        if merit > best and (first or helped > LEAST_HELP):
+            best, chosen = merit, index
+    return chosen
