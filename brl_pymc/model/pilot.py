@@ -117,7 +117,7 @@ def estimate_alpha(counts: np.ndarray, n_lists: int, shares: np.ndarray) -> np.n
         return (gammaln(rows + alpha) - gammaln(alpha)).sum()
 
     def density(size: float) -> float:
-        fit = rise(size * shape, counts) - rise(size * shape.sum(), counts.sum(axis=1))
+        fit = rise(size * shape, counts) - rise(size * shape.sum(keepdims=True), counts.sum(axis=1))
         return fit / n_lists - (np.log(size) / LOG_ALPHA_SD) ** 2 / 2
 
     size = max(np.geomspace(*ALPHA_BOUNDS, 100), key=density)

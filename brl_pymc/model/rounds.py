@@ -8,7 +8,7 @@ from ..posterior.convergence import Convergence
 DRAWS, MOST_DRAWS = 500, 1000
 # Past these, more draws from the same ladder are a worse bet than another warm-up: a shortfall,
 # and the length of the run as a multiple of its warm-up.
-_MOST_SHORTFALL, _MOST_PER_WARM_UP = 4, 24
+_MOST_SHORTFALL, _MOST_PER_WARM_UP = 4, 12
 
 
 class Round(NamedTuple):
@@ -40,5 +40,5 @@ def next_round(report: Convergence, played: list[Round], some_lag: bool) -> Roun
     # A lag can be chance, so it is blamed at most twice running.
     if some_lag and not all(earlier.laggards_only for earlier in played[-2:]):
         return catch_up
-    apart = math.ceil(2.5 * apart * math.sqrt(report.draws / DRAWS))
+    apart = math.ceil(apart * report.draws / DRAWS * (2.5 if played[-1].warm_up else 1.0))
     return Round(DRAWS * apart // 2, DRAWS, apart)

@@ -102,6 +102,6 @@ def _trace(model: pm.Model, point: dict[str, Any]) -> NDArray:
         inputs=[pytensor.In(variable, borrow=True) for variable in model.value_vars],
         point_fn=False,
         trust_input=True,
-        mode=pytensor.compile.Mode("py", None),
+        mode=pytensor.compile.Mode("py", "None"),
     )
     return NDArray(model=model, fn=record, test_point=point)

@@ -1,5 +1,6 @@
 """One chain: its state, its warm-up, and one draw after another."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
@@ -23,7 +24,8 @@ GOAL_MARGIN, MOST_SEARCHES = 5.0, 4
 TUNING_PARTS = (0.05, 0.15, 0.25, 0.35, 0.2)
 FIRST_LEVELS, MORE_LEVELS, MOST_LEVELS = 3, 2, 11
 RIVAL_CHANCE = 0.6
-PROPOSALS_PER_TRIAL = 400  # in tuning, for each attempt to find a recipe
+# Attempts to find a recipe, times the root of the proposals in tuning: short runs need them too.
+TRIALS = 2.0
 
 
 class Chain(ABC):
@@ -154,7 +156,7 @@ class TemperedChain(Chain):
             self.ladder = self.target.ladder(0.75 ** np.arange(self.levels), starts)
         for number, share in enumerate(TUNING_PARTS):
             if number % 2 == 0:
-                self._learn_recipes((proposals - searching) // PROPOSALS_PER_TRIAL)
+                self._learn_recipes(int(TRIALS * math.sqrt(proposals - searching)))
             yield from self._tune(int(share * (proposals - searching)))
 
     def _search(self, proposals: int) -> Iterator[int]:
@@ -168,9 +170,9 @@ class TemperedChain(Chain):
                 break
 
     def _learn_recipes(self, trials: int) -> None:
-        # The modes get about a fifth of the trials, however many other lists there are.
+        # The modes get about a third of the trials, however many other lists there are.
         modes = [np.array(mode.rules, np.int64) for mode in self.search.modes]
-        lists = [*self.met, *modes * (1 + len(self.met) // 50)]
+        lists = [*self.met, *modes * (1 + len(self.met) // 24)]
         self.recipes.learn(self.target.problem, self.work, lists, trials)
         self.guide = self.guide._replace(cookbook=self.recipes.cookbook())
 
@@ -178,7 +180,7 @@ class TemperedChain(Chain):
         least = 2 * PROPOSALS_PER_SWEEP * len(self.ladder.beta)  # so that every swap is tried
         for piece in _pieces(max(proposals, least), int(np.clip(proposals // least, 1, 20))):
             self.advance(piece)
-            self.met.extend(self.ladder.lists()[1:])
+            self.met.extend(self.ladder.lists()[1:2])
             yield piece
         fitted = make_guide(self.work, self.ladder.visits, RIVAL_CHANCE)
         self.guide = self.guide._replace(urn=fitted.urn, rivals=fitted.rivals)

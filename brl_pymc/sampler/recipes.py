@@ -5,6 +5,7 @@ flips have helped most. That picks out a group of rules which only work together
 unrelated differences alone.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ VALLEY, TOLERANCE, LEAST_HELP = 4.0, 7.0, 1.0
 # A recipe is tested on lists drawn at random, until it has applied to so many or so many are drawn.
 TESTS, MOST_DRAWN = 6, 48
 LEAST_CHANCE = 1e-4
+FLOW, MOST_COPIES = 0.002, 16  # the share of lists that a recipe must move, for each copy
 # For each sweep: the recipes that should apply, and the most that may be picked to find them.
 APPLIED, MOST_ATTEMPTS = 0.4, 16
 
@@ -45,7 +47,9 @@ class Recipes:
     def __init__(self) -> None:
         self._best: dict[frozenset[int], Tested] = {}
 
-    def learn(self, problem: Problem, work: Workspace, lists: list[np.ndarray], trials: int) -> None:
+    def learn(
+        self, problem: Problem, work: Workspace, lists: list[np.ndarray], trials: int
+    ) -> None:
         room, lengths = len(work.trial), np.array([len(rules) for rules in lists])
         archive = np.zeros((len(lists), lengths.max()), np.int64)
         archive[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(lists)
@@ -59,9 +63,14 @@ class Recipes:
             self._best[flips] = max(new, self._best.get(flips, new))
 
     def cookbook(self) -> Cookbook:
-        kept = self._best.values()
-        share = np.mean([tested.share for tested in kept]) if kept else 1.0
-        attempts = min(APPLIED / float(share), len(kept) / 4, MOST_ATTEMPTS)
+        """Each recipe stands in it as often as it is likely to succeed."""
+        kept = [
+            tested
+            for tested in self._best.values()
+            for _ in range(min(math.ceil(tested.chance * tested.share / FLOW), MOST_COPIES))
+        ]
+        share = float(np.mean([tested.share for tested in kept])) if kept else 1.0
+        attempts = min(APPLIED / share, len(self._best) / 4, MOST_ATTEMPTS)
         return make_cookbook([tested.recipe for tested in kept], attempts)
 
 

@@ -177,7 +177,7 @@ def _admit(modes: list[Mode], new: Mode) -> None:
 
 
 def _likeness(one: list[int], other: list[int]) -> float:
-    """The share of their rules that both hold. Early rules count more, since they shape the rest."""
+    """The share of their rules that both hold. Early rules shape the rest, and count more."""
     ones, others = ({rule: 1 / n for n, rule in enumerate(rules, 2)} for rules in (one, other))
     both = sum(ones[rule] + others[rule] for rule in ones.keys() & others.keys()) / 2
     return (both + 1e-9) / (sum(ones.values()) + sum(others.values()) - both + 1e-9)

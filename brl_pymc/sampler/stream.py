@@ -5,6 +5,7 @@ a small draw and cannot be interrupted safely.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba.extending import register_jitable
@@ -19,7 +20,7 @@ def make_stream(rng: np.random.Generator) -> np.ndarray:
 
 
 @register_jitable
-def scramble(word: np.ndarray) -> np.ndarray:
+def scramble(word: Any) -> Any:
     """Mix one word, or each of an array's, so that every bit depends on all of its bits."""
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -35,7 +35,8 @@ class Target:
     total_weight: int
     capacity: int
     typical_length: int
-    stake: float  # nats: what a typical list gains on the empty one, or has left to gain if less
+    gained: float  # nats, by a typical list over the empty one
+    unexplained: float  # minus its log posterior
 
     @property
     def pool(self) -> int:
@@ -62,7 +63,9 @@ class Target:
     def suggested_proposals(self) -> int:
         """Proposals per draw that suffice for most posteriors of this size."""
         length = self.typical_length
-        wanted = 500 + length * min(length, 32) * (0.7 + math.sqrt(self.pool) / 12)
+        wanted = 450 + length * min(length, 32) * (0.7 + math.sqrt(self.pool) / 12)
+        # Strong rules make deep valleys, however short the lists.
+        wanted += min(self.gained / 4, 1500)
         return math.ceil(min(wanted, _LONGEST_DRAW / self.cost()))
 
     def suggested_warm_up(self) -> int:
@@ -71,7 +74,8 @@ class Target:
         Such a mode needs several rules at once, so the effort grows faster than the pool. It also
         grows with what is at stake, since the valleys between modes are then deeper.
         """
-        wanted = self.typical_length * min(self.pool, 2000) ** 2 / 8 * min(self.stake / 1000, 1)
+        stake = min(self.gained, self.unexplained, 1000) / 1000
+        wanted = self.typical_length * min(self.pool, 2000) ** 2 / 8 * stake
         wanted = min(wanted, _MOST_WARM_UP, _LONGEST_WARM_UP / self.cost())
         return max(int(wanted), 300 * self.suggested_proposals())
 
@@ -103,7 +107,7 @@ def make_target(
         rows = arrange_rows(bits, distinct, typical)
         problem = _problem(rows, cardinalities, total_weight, priors)
         return _sized(
-            Target(problem, guide, cardinalities, total_weight, capacity, 0, 0.0), typical
+            Target(problem, guide, cardinalities, total_weight, capacity, 0, 0.0, 0.0), typical
         )
 
     if typical is not None:
@@ -124,7 +128,7 @@ def _problem(rows: Rows, cardinalities: np.ndarray, total_weight: int, priors: P
 def _sized(target: Target, typical: np.ndarray) -> Target:
     work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
     empty, full = (log_posterior(target.problem, work, typical, n) for n in (0, len(typical)))
-    return replace(target, typical_length=len(typical), stake=min(full - empty, -full))
+    return replace(target, typical_length=len(typical), gained=full - empty, unexplained=-full)
 
 
 def _typical_list(target: Target) -> np.ndarray:

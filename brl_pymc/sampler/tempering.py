@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 from scipy.special import erfinv
 
 from .compiled import entry, kernel
-from .rewrite import Cookbook, rewrite, make_cookbook
 from .prior import log_prior
 from .problem import SWAP, Problem, Workspace, copy_rules, record
 from .proposals import Rivals, Urn, fill_urn, link_rivals, sighted_pairs
+from .rewrite import Cookbook, make_cookbook, rewrite
 from .slot import TRIES, update_slot
 from .stream import log_uniform
 

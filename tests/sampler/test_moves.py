@@ -12,8 +12,8 @@ from brl_pymc.sampler.chain import PaperChain, TemperedChain
 from brl_pymc.sampler.problem import REWRITE, SWAP, make_workspace
 from brl_pymc.sampler.proposals import Urn, link_rivals
 from brl_pymc.sampler.recipes import Recipes
-from brl_pymc.sampler.target import Priors, make_target
 from brl_pymc.sampler.rewrite import make_cookbook, rewrite
+from brl_pymc.sampler.target import Priors, make_target
 from brl_pymc.sampler.tempering import Guide, make_ladder, sweep
 from tests.enumeration import AMPLE, EXHAUSTIBLE, SINGLE
 
@@ -102,7 +102,7 @@ def test_the_rewrite_move(beta, bonus):
 
 
 def test_a_recipe_is_found_for_rules_that_only_work_together():
-    """Two halvings of the same rows, by antecedents 0 and 1 or by 2 and 3, among unrelated rules."""
+    """Antecedents 0 and 1 halve the same rows as 2 and 3 do, and the others are unrelated."""
     first, second, third, *others = np.random.default_rng(0).random((7, 4000)) < 0.4
     halves = [first & half for half in (second, ~second, third, ~third)]
     matches = np.array([*halves, *(other & ~first for other in others)])
