@@ -19,6 +19,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ..posterior.convergence import Convergence, convergence_report
 from ..rules.antecedents import Antecedents
+from ..sampler.chain import Chain
 from ..sampler.search import best_height
 from .build import build_model
 from .rounds import DRAWS, Round, next_round
@@ -77,6 +78,7 @@ class _Run:
         from_prior = make_initial_point_fn(model=step.model)
         self.starts = [Start(seed, from_prior(seed)) for seed in seeds]
         self.kept: dict[int, Piece] = {}
+        self.audited = False
         # Once, so that no task sends the rows back. PyMC wants draws of some kind, if only none.
         data = pm.to_inference_data(prior={}, model=step.model)
         self.data = {name: data[name].to_dataset() for name in ("constant_data", "observed_data")}
@@ -94,10 +96,11 @@ class _Run:
                 report = convergence_report(idata)
             if draws is not None or report.converged or len(self.starts) == 1:
                 return idata, report
-            self._take_stock()
+            leader = self._set_goals()
             plans.append(next_round(report, plans, any(p.chain.lags for p in self.kept.values())))
             if sum(plan.proposals for plan in plans) > affordable:
                 return idata, report
+            self.step.sort_rows(leader.ladder.list_at(0))
             label = f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
 
     def _audit(self, plans: list[Round]) -> bool:
@@ -107,8 +110,9 @@ class _Run:
         """
         usual = self.step.target.suggested_warm_up()
         warm_up = len(self.starts) * sum(plan.warm_up for plan in plans)
-        if self.step.moves != "paper" and warm_up >= 2 * usual:
+        if self.audited or (self.step.moves != "paper" and warm_up >= 2 * usual):
             return False
+        self.audited = True
         height = best_height(self.step.target, usual, np.random.default_rng(self.starts[0].seed))
         for piece in self.kept.values():
             piece.chain.best_seen = max(piece.chain.best_seen, height)
@@ -116,12 +120,13 @@ class _Run:
             stats["best_log_posterior"] = stats["best_log_posterior"].clip(min=height)
         return True
 
-    def _take_stock(self) -> None:
+    def _set_goals(self) -> Chain:
+        """Have each chain carry on, knowing the best height so far. Returns the one that has it."""
         leader = max((piece.chain for piece in self.kept.values()), key=lambda chain: chain.height)
-        self.step.sort_rows(leader.ladder.list_at(0))
         for number, piece in self.kept.items():
             piece.chain.goal = max(leader.height, piece.chain.best_seen)
             self.starts[number] = self.starts[number]._replace(chain=piece.chain)
+        return leader
 
     def _play(self, plan: Round, label: str) -> None:
         laggards = [n for n, piece in self.kept.items() if plan.laggards_only and piece.chain.lags]
@@ -171,12 +176,8 @@ def _progress(label: str | None, total: float) -> Iterator[Callable[[float], Non
         return
     columns = TextColumn(label), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
     console = Console(stderr=True)
-    with Progress(
-        *columns,
-        console=console,
-        transient=True,
-        disable=not console.is_interactive and not console.is_jupyter,
-    ) as bar:
+    unseen = not (console.is_interactive or console.is_jupyter)
+    with Progress(*columns, console=console, transient=True, disable=unseen) as bar:
         yield partial(bar.advance, bar.add_task(label, total=total))
 
 

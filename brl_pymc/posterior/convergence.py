@@ -15,6 +15,8 @@ GELMAN_RUBIN_LIMIT = 1.05
 RHAT_LIMIT = 1.01
 ESS_WANTED = 400
 PREDICTION_GAP_LIMIT = 0.05
+# Four chains this far apart leave an error of about 0.1 in their mean.
+INCLUSION_GAP_LIMIT = 0.4
 # In nats, beyond one standard deviation of the log posterior.
 MODE_GAP_MARGIN = 5.0
 
@@ -83,6 +85,7 @@ class Convergence:
             ESS_WANTED / self.ess,
             (self.rhat - 1) / (RHAT_LIMIT - 1),
             (self.prediction_gap / PREDICTION_GAP_LIMIT) ** 2,
+            (self.inclusion_gap / INCLUSION_GAP_LIMIT) ** 2,
         ]
         return float(np.clip(np.nan_to_num(factors, nan=np.inf).max(), 1, 100))
 
@@ -121,6 +124,13 @@ class Convergence:
                 f"at most {PREDICTION_GAP_LIMIT}",
                 self.prediction_gap <= PREDICTION_GAP_LIMIT,
                 "the chains predict differently",
+            ),
+            Check(
+                "Inclusion gap",
+                self.inclusion_gap,
+                f"at most {INCLUSION_GAP_LIMIT}",
+                self.inclusion_gap <= INCLUSION_GAP_LIMIT,
+                "the chains use different rules",
             ),
             Check(
                 "Gap to the best mode",
@@ -179,7 +189,6 @@ class Convergence:
             f"{self.chains} x {self.draws:,} draws, {self.proposals_per_draw:,} proposals apart. "
             f"Log posterior {self.mean_log_posterior:,.1f} (sd {self.sd_log_posterior:.1f}).",
             f"Accepted: {rates}.",
-            f"Inclusion probabilities differ between chains by at most {self.inclusion_gap:.2f}.",
         ]
         if self.temperatures > 1:
             notes.append(

@@ -8,6 +8,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from .likelihood import make_cells
 from .paper import paper_moves
 from .problem import log_posterior, make_workspace
 from .proposals import no_sightings
@@ -103,7 +104,8 @@ class PaperChain(Chain):
 
     def update(self, rules: np.ndarray, target: Target, proposals: int) -> np.ndarray:
         padded = np.resize(rules, target.capacity)
-        return padded[: paper_moves(target.problem, self.work, padded, len(rules), proposals)]
+        held = make_cells(target.problem.rows, len(self.work.cells.counts) - 1, target.capacity)
+        return padded[: paper_moves(target.problem, self.work, held, padded, len(rules), proposals)]
 
     def warm_up(self, proposals: int) -> Iterator[int]:
         for piece in _pieces(proposals, 100):

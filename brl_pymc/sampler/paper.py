@@ -3,6 +3,8 @@
 import numpy as np
 
 from .compiled import entry, kernel
+from .likelihood import Cells, log_likelihood, score_insertions
+from .prior import log_prior
 from .problem import (
     ADD,
     MOVE,
@@ -11,7 +13,6 @@ from .problem import (
     Workspace,
     copy_rules,
     insert,
-    log_posterior,
     record,
     remove,
 )
@@ -20,17 +21,22 @@ from .stream import below, log_uniform
 
 @entry
 def paper_moves(
-    problem: Problem, work: Workspace, rules: np.ndarray, length: int, proposals: int
+    problem: Problem, work: Workspace, held: Cells, rules: np.ndarray, length: int, proposals: int
 ) -> int:
     """Make Metropolis-Hastings proposals on rules[:length], and return the new length.
 
     Each kind has chance 1/3 in every state, and one that cannot be made is rejected, so the ends
-    (no rule, one rule, every antecedent) need no correction.
+    (no rule, one rule, every antecedent) need no correction. `held` keeps the present list's
+    cells, from which an addition is scored more quickly than from scratch.
     """
     pool, trial, stream = len(problem.prior.group), work.trial, work.stream
-    log = problem.prior.log_count
-    current = log_posterior(problem, work, rules, length)
+    rows, terms, prior = problem
+    log, current, n_tiles = prior.log_count, 0.0, 0
+    accepted, position = True, 0
     for _ in range(proposals):
+        if accepted:
+            likelihood, n_tiles = log_likelihood(rows, terms, held, rules, length)
+            current, accepted = likelihood + log_prior(prior, rules, length, work.unused[0]), False
         kind = below(3, stream)
         copy_rules(rules, trial, length)
         if kind == MOVE and length > 1:
@@ -41,7 +47,8 @@ def paper_moves(
             new_length, log_q_ratio = length, 0.0
         elif kind == ADD and length < len(trial):
             # Q = 1 / ((|A| - m) (m + 1)) there, and 1 / (m + 1) back.
-            insert(trial, length, below(length + 1, stream), _unused(pool, rules, length, stream))
+            position = below(length + 1, stream)
+            insert(trial, length, position, _unused(pool, rules, length, stream))
             new_length, log_q_ratio = length + 1, log[pool - length]
         elif kind == REMOVE and length > 0:
             # Q = 1 / m there, and 1 / ((|A| - m + 1) m) back.
@@ -50,12 +57,17 @@ def paper_moves(
         else:
             record(work, kind, False)
             continue
-        proposed = log_posterior(problem, work, trial, new_length)
+        if kind == ADD:
+            score_insertions(rows, terms, held, n_tiles, length, trial[position], work.scores[0])
+            likelihood = work.scores[0, position]
+        else:
+            likelihood, _ = log_likelihood(rows, terms, work.cells, trial, new_length)
+        proposed = likelihood + log_prior(prior, trial, new_length, work.unused[0])
         accepted = proposed - current + log_q_ratio > log_uniform(stream)
         record(work, kind, accepted)
         if accepted:
             copy_rules(trial, rules, new_length)
-            length, current = new_length, proposed
+            length = new_length
     return length
 
 

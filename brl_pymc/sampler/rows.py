@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.bitsets import words_by_row
 from ..data.sampling import systematic_rows
 from .blocks import ROWS, WORDS, empty_blocks
-from .compiled import entry
 from .stream import scramble
 
 PADDING = -1
@@ -75,34 +75,13 @@ def _gather(bits: np.ndarray, source: np.ndarray, out: np.ndarray) -> None:
     """Set bit r of each row of `out` to bit source[r] of that row of `bits`, or 0 for PADDING."""
     for start in range(0, len(bits), 64):
         some = bits[start : start + 64]
-        squares = np.append(_row_patterns(some), np.uint64(0))[source].reshape(-1, 64)
-        _transpose_squares(squares)
-        out[start : start + 64] = squares.T[: len(some)]
+        patterns = np.append(_row_patterns(some), np.uint64(0))[source]
+        out[start : start + 64] = words_by_row(patterns[:, None]).T[: len(some)]
 
 
 def _row_patterns(bits: np.ndarray) -> np.ndarray:
     """One word for each row, with bit i set if it matches antecedent i of these 64 or fewer."""
-    squares = np.zeros((bits.shape[1], 64), np.uint64)
-    squares[:, : len(bits)] = bits.T
-    _transpose_squares(squares)
-    return squares.ravel()
-
-
-@entry
-def _transpose_squares(squares: np.ndarray) -> None:
-    """Transpose each 64 x 64 matrix of bits in place, by swapping ever smaller corners."""
-    for square in range(len(squares)):
-        width, mask = np.uint64(32), np.uint64(0xFFFFFFFF)
-        while width:
-            for low in range(np.uint64(64)):
-                if not low & width:
-                    swapped = (
-                        (squares[square, low] >> width) ^ squares[square, low | width]
-                    ) & mask
-                    squares[square, low] ^= swapped << width
-                    squares[square, low | width] ^= swapped
-            width >>= np.uint64(1)
-            mask ^= mask << width
+    return np.bitwise_or.reduce(words_by_row(bits))
 
 
 def _spread_weights(rows: np.ndarray, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
