@@ -16,6 +16,7 @@ from brl_pymc.model import rounds, run, tasks
 from brl_pymc.model.run import sample_rule_lists
 from brl_pymc.sampler.chain import TemperedChain
 from brl_pymc.sampler.search import Mode
+from brl_pymc.sampler.target import Target
 from tests.enumeration import small
 from tests.shared import challenges, needs_shared
 
@@ -100,17 +101,17 @@ def test_chains_that_agree_in_a_poor_mode_are_not_converged(monkeypatch):
     """Started in tic-tac-toe's wide mode with no search, they pass every other check."""
     problem = challenges().load("tictactoe")
     pool = Antecedents.from_columns(problem.matches, problem.cardinalities)
-    poor = problem.matches.columns.get_indexer(["middle_middle = o"])
+    noughts = problem.matches.loc[:, problem.matches.columns.str.count("= o") == 3]
+    lines = noughts.columns[~noughts[problem.labels == problem.labels[0]].any()]
+    wide = problem.matches.columns.get_indexer(lines).tolist()
+    assert len(wide) == 8
 
     def no_search(chain, proposals):
-        ladder = chain.target.ladder([0.1], [poor])
-        for beta in np.geomspace(0.1, 1, 10):
-            ladder = chain.target.ladder([beta], ladder.lists())
-            chain.target.sweep(ladder, chain.guide, chain.work, 20_000)
-        chain.search.modes = [Mode(*ladder.best())]
+        chain.search.modes = [Mode(chain.log_posterior(np.array(wide), chain.target), wide)]
         return iter(())
 
     monkeypatch.setattr(TemperedChain, "_search", no_search)
+    monkeypatch.setattr(Target, "suggested_warm_up", lambda _: 4_000_000)  # more than they get
     with pytest.warns(ConvergenceWarning, match="stuck below a far better list"):
         _, report = sample_rule_lists(
             pool,
@@ -118,7 +119,7 @@ def test_chains_that_agree_in_a_poor_mode_are_not_converged(monkeypatch):
             problem.labels,
             chains=2,
             draws=1000,
-            proposals_per_draw=600,
+            proposals_per_draw=3000,
             random_state=0,
         )
     assert [check.name for check in report.checks if not check.passed] == ["Gap to the best mode"]
