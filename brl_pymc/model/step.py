@@ -39,7 +39,8 @@ class RuleListStep(BlockedStep):
     moves : {"auto", "paper"}
         Tempered slot updates from searched starts, or exactly the paper's move, add and remove.
     proposals_per_draw : int, optional
-        Counted over all temperatures. By default it grows with the length of a pilot run's list.
+        Counted over all temperatures. By default a pilot run sets it, and also how many each
+        tuning step makes, which is more where modes are hard to find.
     """
 
     name = "rule_list"

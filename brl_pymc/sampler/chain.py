@@ -21,7 +21,7 @@ from .tempering import PROPOSALS_PER_SWEEP, even_out, make_guide
 SEARCH_SHARE, LATER_SEARCH_SHARE = 0.8, 0.4
 # A chain whose best list is this many nats below its goal searches again, up to so many times.
 GOAL_MARGIN, MOST_SEARCHES = 5.0, 4
-# How the rest of the warm-up is split; the ladder and the urn are fitted again after each part.
+# How the rest of the warm-up is split; the ladder and the guide are fitted again after each part.
 TUNING_PARTS = (0.05, 0.15, 0.25, 0.35, 0.2)
 FIRST_LEVELS, MORE_LEVELS, MOST_LEVELS = 3, 2, 11
 RIVAL_CHANCE = 0.6

@@ -48,7 +48,7 @@ def sighted_pairs(sightings: np.ndarray) -> np.ndarray:
 
 
 def link_rivals(pairs: np.ndarray, pool: int, chance: float) -> Rivals:
-    """From (pair, 2) pool indices. A pair that stands twice is proposed twice as often."""
+    """From (pair, 2) pool indices. One that stands twice is proposed twice as often."""
     sources, others = np.concatenate([pairs, pairs[:, ::-1]]).astype(np.int64).T
     degree = np.bincount(sources, minlength=pool + 1)
     others = np.sort(sources << 32 | others).astype(np.int32)

@@ -1,8 +1,9 @@
 """A search for the posterior's best modes, which gives a chain its starting points.
 
 A hot replica that cools falls into the widest mode, which need not be the best. So warm-up makes
-many short runs from the empty list, keeps a population of the best unlike results, and then breaks
-and crosses those. None of this samples the posterior, and none of it is kept as a draw.
+many short runs from the empty list, keeps a population of the best unlike results, breaks and
+crosses those, and walks on from the best. None of this samples the posterior, and none of it is
+kept as a draw.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,9 +16,9 @@ from .target import Target
 from .tempering import PROPOSALS_PER_SWEEP, Guide, Ladder, make_guide
 
 POPULATION = 12
-# Shares of the effort: runs from the empty list, a walk from the best of them, breeding the
-# results, and breeding with earlier searches'.
-FRESH, WALK, APART, TOGETHER = 0.25, 0.4, 0.2, 0.15
+# Shares of the effort: runs from the empty list, breeding those, a walk from the best of them, and
+# breeding with the results of earlier searches.
+FRESH, APART, WALK, TOGETHER = 0.25, 0.2, 0.4, 0.15
 # Each step of the walk adds to the handicap of the rules it holds: so many nats at first and at
 # last, since some modes need a nudge and others a shove. All handicaps fade.
 HANDICAPS, FADING = (0.4, 4.0), 0.98
@@ -65,7 +66,7 @@ class Search:
         yield from self._runs(_bred, target, work, TOGETHER * proposals)
 
     def starts(self) -> list[list[int]]:
-        """The best list found, then its close rivals.
+        """The best list found, then those nearly as good.
 
         A worse mode is no start: swaps go by likelihood, so a replica that could not leave it
         would spend more time at temperature 1 than it deserves.
@@ -167,13 +168,13 @@ def _admit(modes: list[Mode], new: Mode) -> None:
     """The new list competes with the one most like it, or else with the worst."""
     likeness = [_likeness(new.rules, mode.rules) for mode in modes]
     if max(likeness, default=0) > _ALIKE:
-        rival = likeness.index(max(likeness))
+        place = likeness.index(max(likeness))
     elif len(modes) == POPULATION:
-        rival = modes.index(min(modes))
+        place = modes.index(min(modes))
     else:
         modes.append(new)
         return
-    modes[rival] = max(modes[rival], new)
+    modes[place] = max(modes[place], new)
 
 
 def _likeness(one: list[int], other: list[int]) -> float:

@@ -34,9 +34,9 @@ class Target:
     cardinalities: np.ndarray
     total_weight: int
     capacity: int
-    typical_length: int
-    gained: float  # nats, by a typical list over the empty one
-    unexplained: float  # minus its log posterior
+    typical_length: int = 0
+    gained: float = 0.0  # nats, by a typical list over the empty one
+    unexplained: float = 0.0  # minus its log posterior
 
     @property
     def pool(self) -> int:
@@ -106,9 +106,7 @@ def make_target(
     def arranged(typical: np.ndarray) -> Target:
         rows = arrange_rows(bits, distinct, typical)
         problem = _problem(rows, cardinalities, total_weight, priors)
-        return _sized(
-            Target(problem, guide, cardinalities, total_weight, capacity, 0, 0.0, 0.0), typical
-        )
+        return _sized(Target(problem, guide, cardinalities, total_weight, capacity), typical)
 
     if typical is not None:
         return arranged(typical)

@@ -52,6 +52,16 @@ def test_a_chain_that_predicts_differently_fails_even_without_the_rows(idata):
     assert failed(idata) == failed(without_rows(idata)) == {"Prediction gap"}
 
 
+def test_a_chain_that_predicts_alike_with_another_rule_fails(idata):
+    lists = idata["posterior"]["antecedents"].values
+    visits = np.bincount(lists[lists >= 0])
+    favourite, twin = visits.argmax(), visits.argmin()
+    matches = idata["constant_data"]["matches"].values
+    matches[twin] = matches[favourite]
+    lists[0][lists[0] == favourite] = twin
+    assert failed(idata) == {"Inclusion gap"}
+
+
 def test_a_far_better_list_seen_by_any_chain_fails(idata):
     idata["sample_stats"]["best_log_posterior"].values[2] += 20
     assert failed(idata) == {"Gap to the best mode"}
