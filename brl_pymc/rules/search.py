@@ -3,14 +3,13 @@
 A rule's worth depends on the rules around it. So several lists are grown by greedy search, and a
 conjunction is kept if, somewhere in one of them, it raises the likelihood by about as much as the
 prior would charge for it in a pool that held every conjunction. Each of its conditions must also
-add log(conditions) nats, about what the luckiest of so many useless ones would: the prior over the
-few that are kept cannot charge for that choice.
+add something to what the others gain.
 """
 
 from collections import Counter
 from collections.abc import Iterator
 from itertools import batched, combinations, compress, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
@@ -30,6 +29,7 @@ KEPT_PER_STEP = 40
 CHOICES = 24  # the best rules, among which a list's next one is drawn
 SLACK = 3.0  # nats by which a conjunction may miss its charge and yet be kept
 MARGIN = 1.0  # nats by which the first must exceed it
+LEAST_ADDED, ADDED_SHARE = 2.0, 0.1  # by a condition: nats, and a share of what the others gain
 CROWD = 1_000
 LONG_RULE_CHARGE = 8.0  # nats for each condition past the third, which is hard to read
 WORK = 4e7  # counts scored, after which no new list is begun
@@ -54,7 +54,6 @@ class Search:
         sizes = np.arange(1, max_cardinality + 1)
         self._charges = sizes * np.log(len(bits)) - gammaln(sizes + 1)
         self._charges += LONG_RULE_CHARGE * (sizes - 3).clip(min=0)
-        self._least_added = np.log(len(bits))
         # The pool is a function of the data alone, whatever seed the sampler is given.
         self._rng = np.random.default_rng(0)
         self._work = 0.0
@@ -122,6 +121,16 @@ class Search:
         self._has_signal |= bool(ranked) and ranked[0].profit > MARGIN
         return [find for find in ranked[:CHOICES] if find.profit > 0]
 
+    def _worth_a_condition(self, gain: Any) -> Any:
+        """What a rule with this gain must rise to, for one more condition.
+
+        On a strong rule, a condition is as sure to be included as the rule is. So it must add
+        log(conditions) nats, about what the luckiest of so many useless ones would. Weak rules
+        stay in doubt, and the posterior predicts better for having many of them.
+        """
+        most = max(np.log(len(self._bits)), LEAST_ADDED)
+        return gain + np.clip(ADDED_SHARE * gain, LEAST_ADDED, most)
+
     def _shorten(self, finds: dict[Itemset, _Find], size: int) -> None:
         """Take the weakest condition out of each find of this size, if it adds too little."""
         itemsets = [itemset for itemset in finds if len(itemset) == size]
@@ -133,7 +142,7 @@ class Search:
         part_charge, charge = self._charges[size - 2 : size].tolist()
         for itemset, at in zip(itemsets, best_parts.tolist(), strict=True):
             gain = gains.item(at)
-            if finds[itemset].profit + charge < gain + self._least_added:
+            if finds[itemset].profit + charge < self._worth_a_condition(gain):
                 del finds[itemset]
                 finds[parts[at]] = _Find(gain - part_charge, parts[at], positions.item(at))
 
@@ -149,8 +158,8 @@ class Search:
             if size == 1:
                 alone = gain[0]
             else:
-                parts = np.maximum.outer(list(gain_of_parent.values()), alone) + self._least_added
-                least = np.maximum(parts, least)
+                parts = np.maximum.outer(list(gain_of_parent.values()), alone)
+                least = np.maximum(self._worth_a_condition(parts), least)
             for itemset, at in _best(gain, parents, KEPT_PER_STEP, least):
                 yield _Find(gain.item(at) - charge, itemset, position.item(at))
             if size == len(self._charges):
