@@ -27,6 +27,7 @@ FIRST_LEVELS, MORE_LEVELS, MOST_LEVELS = 3, 2, 11
 RIVAL_CHANCE = 0.6
 # Attempts to find a recipe, times the root of the proposals in tuning: short runs need them too.
 TRIALS = 2.0
+TRIAL_COST = 30  # about as many proposals, for each rule; it bounds them in a brief warm-up
 
 
 class Chain(ABC):
@@ -156,9 +157,11 @@ class TemperedChain(Chain):
         else:
             starts = list(islice(cycle(self.search.starts()), self.levels))
             self.ladder = self.target.ladder(0.75 ** np.arange(self.levels), starts)
+        affordable = proposals / (TRIAL_COST * (self.target.typical_length + 1))
+        trials = int(min(TRIALS * math.sqrt(proposals - searching), affordable))
         for number, share in enumerate(TUNING_PARTS):
             if number % 2 == 0:
-                self._learn_recipes(int(TRIALS * math.sqrt(proposals - searching)))
+                self._learn_recipes(trials)
             yield from self._tune(int(share * (proposals - searching)))
 
     def _search(self, proposals: int) -> Iterator[int]:
