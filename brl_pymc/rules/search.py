@@ -21,7 +21,7 @@ from .insertions import Insertions, Scores
 
 type Itemset = tuple[int, ...]
 
-LISTS = 8
+LISTS = 12
 LONGEST = 60
 BEAM = 8
 FIRST_BEAM = 200  # at the very first step, so that pairs show whose parts alone do not
