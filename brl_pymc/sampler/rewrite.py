@@ -4,7 +4,7 @@ Modes often differ in a few rules that only work together, so that no single cha
 to the other.
 
 A recipe is a sequence of flips, each of which removes one antecedent or inserts one. The cookbook
-holds every recipe together with its undoing, and all are equally likely, so that choice cancels.
+holds every recipe as often as its undoing, so the chance of picking it cancels.
 
 An insertion draws its position p with chance L(p) / Z, where L is the tempered likelihood and Z
 its sum over positions. Its reverse, a removal, is certain. So it multiplies the acceptance ratio by
