@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Annotated, Any, Literal
@@ -93,4 +93,5 @@ def _load(path: Path) -> Any:
 def _output(path: Path | None) -> AbstractContextManager[IO[bytes]]:
     from ..output.atomic import atomic_write
 
-    return atomic_write(path) if path else nullcontext(sys.stdout.buffer)
+    # Under PYTHONUNBUFFERED, sys.stdout.buffer drops the rest of a partial write and says nothing.
+    return atomic_write(path) if path else open(sys.stdout.fileno(), "wb", closefd=False)

@@ -18,13 +18,13 @@ FIT = "fit people.csv --target survived"
 
 
 @pytest.fixture
-def brl(capsys, tmp_path, monkeypatch):
+def brl(capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     X, y = load_titanic()
     X.join(y).to_csv("people.csv", index=False)
 
     def command(line, status=0):
-        returned, printed = run(line.split()), capsys.readouterr()
+        returned, printed = run(line.split()), capfd.readouterr()
         assert returned == status, printed.err
         return printed
 
@@ -175,9 +175,10 @@ def test_bad_input_is_one_line(brl, line, status, cause):
     assert cause in printed.err
 
 
-@pytest.fixture
-def predicting(tmp_path):
-    """``brl predict`` on standard input, with its first line written and more to come."""
+@pytest.fixture(params=["", "1"], ids=["buffered", "unbuffered"])
+def predicting(tmp_path, monkeypatch, request):
+    """``brl predict`` on standard input, with its first row written and more to come."""
+    monkeypatch.setenv("PYTHONUNBUFFERED", request.param)
     fitted("naive").save(tmp_path / "m.nc")
     pd.concat([awkward_rows()] * 30).to_csv(tmp_path / "rows.csv", index=False)
     command = [*BRL, "predict", tmp_path / "m.nc", "-"]
@@ -187,6 +188,7 @@ def predicting(tmp_path):
         subprocess.Popen(command, stdin=rows, **pipes) as process,
     ):
         assert process.stdout.readline().startswith(b"prediction,")
+        assert process.stdout.readline().endswith(b"\n")
         yield process
 
 
