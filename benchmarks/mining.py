@@ -63,8 +63,12 @@ def speed_row(n_columns, cardinality, min_support, methods):
     return row
 
 
+def speed_rows():
+    return (speed_row(*job) for job in JOBS)
+
+
 def speed():
-    print(pd.DataFrame(speed_row(*job) for job in JOBS).round(3).to_string(index=False))
+    print(pd.DataFrame(speed_rows()).round(3).to_string(index=False))
 
 
 def fp_growth():

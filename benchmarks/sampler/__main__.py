@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 
+from ..mining import speed_rows as mining_rows
 from .convergence import convergence_rows
 from .problems import OTHERS, challenge_names, load
 from .proposals import proposal_rows
@@ -18,6 +19,7 @@ def main() -> None:
         "challenges": lambda: convergence_rows(options.only or challenge_names(), options.seeds),
         "others": lambda: convergence_rows(options.only or list(OTHERS), options.seeds),
         "proposals": lambda: proposal_rows(options.pysbrl) if options.pysbrl else [],
+        "mining": mining_rows,
         "cores": core_rows,
         "rows": size_rows,
     }
