@@ -31,9 +31,9 @@ def idata():
         priors = {"expected_length": lam, "expected_cardinality": eta, "alpha": a}
         build_model(small.POOL, small.X, small.Y, **priors)
         return pm.sample(
-            2000,
+            4000,
             tune=200,
-            chains=2,
+            chains=4,
             cores=1,
             step=pm.Slice([lam, eta, a]),
             rule_list={"proposals_per_draw": 50},
@@ -78,7 +78,7 @@ def test_the_view_holds_each_parameter_once(idata):
 
 def test_loo_agrees_with_arviz_on_the_sampled_theta(idata):
     posterior = Posterior(idata)
-    lists, theta = posterior.lists.reshape(-1, 4)[::4], posterior.theta.reshape(-1, 5, 2)[::4]
+    lists, theta = posterior.lists.reshape(-1, 4)[::16], posterior.theta.reshape(-1, 5, 2)[::16]
     slots = [
         [[*rules].index(r) if r >= 0 else -1 for r in small.deciding(rules[rules >= 0])]
         for rules in lists
