@@ -11,8 +11,8 @@ from scipy.special import gammaln
 
 from ..data.labels import Labels
 from ..rules.counting import Strata
-from ..sampler.chain import TemperedChain
 from ..sampler.target import Priors, Target, make_target
+from ..sampler.tempered_chain import TemperedChain
 
 LEAST_RATE, MOST_RATE = 3.0, 10.0
 LONG = 11  # rules, from which a posterior tends to have modes far apart

@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,10 +19,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ..posterior.convergence import Convergence, convergence_report
 from ..rules.antecedents import Antecedents
-from ..sampler.chain import Chain
+from ..sampler.lessons import Lesson, make_lesson, stickiness
+from ..sampler.recipes import Recipes
 from ..sampler.search import best_height
+from ..sampler.tempered_chain import TemperedChain
 from .build import build_model
-from .rounds import DRAWS, Round, next_round
+from .rounds import DRAWS, Kind, Round, Signs, next_round
 from .step import RuleListStep, TooFewSlotsError, check_count
 from .tasks import GROUPS, Job, Piece, Start, run_chain
 
@@ -79,6 +81,7 @@ class _Run:
         self.starts = [Start(seed, from_prior(seed)) for seed in seeds]
         self.kept: dict[int, Piece] = {}
         self.audited = False
+        self.recipes = Recipes()
         # Once, so that no task sends the rows back. PyMC wants draws of some kind, if only none.
         data = pm.to_inference_data(prior={}, model=step.model)
         self.data = {name: data[name].to_dataset() for name in ("constant_data", "observed_data")}
@@ -86,7 +89,7 @@ class _Run:
     def sample(self, draws: int | None) -> tuple[xr.DataTree, Convergence]:
         affordable, apart = BUDGET / self.step.target.cost(), self.step.proposals_per_draw
         warm_up = round((draws or DRAWS) * apart * self.step.warm_up_pace)
-        plans, label = [Round(warm_up, draws or DRAWS, apart)], "Sampling"
+        plans, label = [Round(Kind.SEARCH, warm_up, draws or DRAWS, apart)], "Sampling"
         while True:
             self._play(plans[-1], label)
             idata = self._result()
@@ -94,14 +97,37 @@ class _Run:
             if report.converged and self._audit(plans):
                 idata = self._result()
                 report = convergence_report(idata)
-            if draws is not None or report.converged or len(self.starts) == 1:
+            if draws is not None or len(self.starts) == 1:
                 return idata, report
-            leader = self._set_goals()
-            plans.append(next_round(report, plans, any(p.chain.lags for p in self.kept.values())))
-            if sum(plan.proposals for plan in plans) > affordable:
+            plan = self._prepare(plans, report, np.asarray(idata["posterior/antecedents"]))
+            if plan is None or sum(p.proposals for p in [*plans, plan]) > affordable:
                 return idata, report
-            self.step.sort_rows(leader.ladder.list_at(0))
+            plans.append(plan)
             label = f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
+
+    def _prepare(self, plans: list[Round], report: Convergence, lists: np.ndarray) -> Round | None:
+        """Choose the next round, if any, and tell the chains what they need for it."""
+        self._set_goals()
+        chains = [piece.chain for piece in self.kept.values()]
+        pupils = [chain for chain in chains if isinstance(chain, TemperedChain)]
+        proposals = report.draws * report.proposals_per_draw
+        lesson = cache(partial(self._lesson, pupils, lists, proposals))
+        signs = Signs(
+            some_lag=any(chain.lags for chain in chains),
+            stickiness=stickiness(lists, self.step.target.pool),
+            speed_up=lambda: lesson().speed_up if pupils else 1.0,
+        )
+        plan = next_round(report, plans, signs)
+        if plan is not None and plan.kind in (Kind.LESSON, Kind.SEARCH):
+            for chain in pupils:
+                chain.take_lesson(lesson(), search=plan.kind == Kind.SEARCH)
+        return plan
+
+    def _lesson(self, chains: list[TemperedChain], lists: np.ndarray, proposals: int) -> Lesson:
+        for chain in chains:
+            self.recipes.take_in(chain.recipes)
+        target = self.step.target.sorted_by(chains[0].ladder.list_at(0), proposals)
+        return make_lesson(target, lists, proposals, self.recipes, chains[0].rng)
 
     def _audit(self, plans: list[Round]) -> bool:
         """Search for a better mode if the chains hardly have, or they could agree in a poor one.
@@ -120,17 +146,16 @@ class _Run:
             stats["best_log_posterior"] = stats["best_log_posterior"].clip(min=height)
         return True
 
-    def _set_goals(self) -> Chain:
-        """Have each chain carry on, knowing the best height so far. Returns the one that has it."""
-        leader = max((piece.chain for piece in self.kept.values()), key=lambda chain: chain.height)
+    def _set_goals(self) -> None:
+        """Have each chain carry on, knowing the best height so far."""
+        best = max(piece.chain.height for piece in self.kept.values())
         for number, piece in self.kept.items():
-            piece.chain.goal = max(leader.height, piece.chain.best_seen)
+            piece.chain.goal = max(best, piece.chain.best_seen)
             self.starts[number] = self.starts[number]._replace(chain=piece.chain)
-        return leader
 
     def _play(self, plan: Round, label: str) -> None:
-        laggards = [n for n, piece in self.kept.items() if plan.laggards_only and piece.chain.lags]
-        numbers = laggards or list(range(len(self.starts)))
+        laggards = [number for number, piece in self.kept.items() if piece.chain.lags]
+        numbers = laggards if laggards and plan.kind == Kind.CATCH_UP else range(len(self.starts))
         warm_up_draws = plan.warm_up / plan.proposals_per_draw
         tune = min(math.ceil(warm_up_draws), _TUNING_STEPS)
         self.step.warm_up_pace = warm_up_draws / max(tune, 1)

@@ -10,14 +10,16 @@ from pymc.step_methods import STEP_METHODS, BlockedStep
 from pymc.step_methods.compound import Competence
 from pymc.util import get_random_generator, get_value_vars_from_user_vars
 
-from ..sampler.chain import CHAINS, Chain
+from ..sampler.chain import Chain, PaperChain
 from ..sampler.consequents import draw_theta
 from ..sampler.problem import MOVES
 from ..sampler.target import Priors, Target, make_target
+from ..sampler.tempered_chain import TemperedChain
 from .distributions import ConsequentsRV, RuleListRV
 from .recognise import as_priors, current_value, find_parts, is_random, observed_codes, prior_reader
 from .rounds import DRAWS
 
+CHAINS: dict[str, type[Chain]] = {"auto": TemperedChain, "paper": PaperChain}
 _TALLIES = [f"{move}_{what}" for move in MOVES for what in ("tried", "accepted")]
 
 
@@ -107,7 +109,7 @@ class RuleListStep(BlockedStep):
         self.chain = self.resume
         if self.chain is not None:
             self.chain.attach(self.target)
-        self.tune = tune > 0
+        self.tune, self._draws = tune > 0, draws
         self._warm_up_proposals = round(tune * self.warm_up_pace * self.proposals_per_draw)
         self._warm_up: Iterator[int] | None = None
         self._credit = 0.0
@@ -120,6 +122,7 @@ class RuleListStep(BlockedStep):
         self.tune, self._warm_up = False, None
         if self.chain is not None:
             self.chain.work.tally[:] = 0
+            self.chain.sort_rows(self._draws * self.proposals_per_draw)
 
     def step(self, point: Any) -> tuple[Any, list[dict[str, Any]]]:
         padded = point[self.var_names[0]]
@@ -133,7 +136,7 @@ class RuleListStep(BlockedStep):
         chain = self.chain
 
         if self.tune:
-            rules = self._warm_up_further(chain, target)
+            rules = self._warm_up_further(chain, priors)
         elif self.read_priors is not None:
             rules = chain.follow(rules, target, self.proposals_per_draw)
         else:
@@ -156,13 +159,9 @@ class RuleListStep(BlockedStep):
         values = dict(zip(self.var_names, (self._last, theta), strict=True))
         return {**point, **values}, [self._stats(chain, log_posterior)]
 
-    def sort_rows(self, typical: np.ndarray) -> None:
-        """Count faster from now on, given a more typical list than the pilot run's."""
-        if self.target.worth_sorting:
-            self.target = self._make_target(typical)
-
-    def _warm_up_further(self, chain: Chain, target: Target) -> np.ndarray:
-        chain.target = target  # random prior parameters are tracked in warm-up, and only then
+    def _warm_up_further(self, chain: Chain, priors: Priors) -> np.ndarray:
+        if self.read_priors is not None:  # they are tracked in warm-up, and only then
+            chain.target = chain.target.under(priors)
         if self._warm_up is None:
             self._warm_up = chain.warm_up(self._warm_up_proposals)
         self._credit += self.warm_up_pace * self.proposals_per_draw
@@ -196,16 +195,13 @@ class RuleListStep(BlockedStep):
             self.priors, self.unused_alpha = as_priors(self._values_read[2:])
         else:
             self.priors, self.unused_alpha = self.read_priors(point or self.model.initial_point(0))
-        self.target = self._make_target(None)
-
-    def _make_target(self, typical: np.ndarray | None) -> Target:
         matches, weights = self._values_read[:2]
         bits = np.ascontiguousarray(matches).view(np.uint64)
         codes = observed_codes(self.parts, self.model)
         cardinalities = self.parts.rules.owner.op.cardinalities
         # With room beyond the slots, a chain can show that they are too few.
         capacity = min(2 * self.slots + 8, len(cardinalities))
-        return make_target(bits, cardinalities, codes, weights, self.priors, capacity, typical)
+        self.target = make_target(bits, cardinalities, codes, weights, self.priors, capacity)
 
 
 def check_count(name: str, value: Any) -> None:

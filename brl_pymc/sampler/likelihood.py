@@ -32,6 +32,7 @@ class Cells(NamedTuple):
     counts: np.ndarray  # (class + 1, position)
     overlap: np.ndarray  # (class + 1, position): all zero between calls
     score_before: np.ndarray  # (position + 1,): log likelihood of all earlier cells
+    first_block: np.ndarray  # (position,): of its rule, in Rows.matches
     tiles: np.ndarray  # (tile, word)
     tile_place: np.ndarray  # (tile, 2): its block, and its flat index into `counts`
 
@@ -51,6 +52,7 @@ def make_cells(rows: Rows, n_classes: int, capacity: int) -> Cells:
         counts=np.zeros((n_classes + 1, capacity + 1), np.uint64),
         overlap=np.zeros((n_classes + 1, capacity + 1), np.uint64),
         score_before=np.zeros(capacity + 2),
+        first_block=np.zeros(capacity + 1, np.int64),
         tiles=empty_blocks(most_tiles),
         tile_place=np.empty((most_tiles, 2), np.uint32),
     )
@@ -79,17 +81,21 @@ def _split(rows: Rows, cells: Cells, rules: np.ndarray, length: int) -> int:
     """Give each row to the first of rules[:length] that matches it. Returns the tiles used."""
     n_blocks, everything = len(rows.block_class), len(rows.matches) - 1
     n_tiles, positions = np.uint64(0), cells.counts.shape[1]
+    for position in range(length + 1):
+        rule = rules[position] if position < length else everything
+        cells.first_block[position] = rule * n_blocks
     for block in range(n_blocks):
-        free, label = load(rows.matches, everything * n_blocks + block), rows.block_class[block]
-        for position in range(length + 1):
-            rule = rules[position] if position < length else everything
-            matched = load(rows.matches, rule * n_blocks + block)
+        free, at = load(rows.matches, everything * n_blocks + block), np.uint64(0)
+        first_cell = np.uint64(rows.block_class[block] * positions)
+        while True:
+            matched = load(rows.matches, cells.first_block[at] + block)
             tile, free = both(free, matched), without(free, matched)
             # Written always, and kept only if it has rows: a branch would cost more.
             store(cells.tiles, n_tiles, tile)
             cells.tile_place[n_tiles, 0] = block
-            cells.tile_place[n_tiles, 1] = label * positions + position
+            cells.tile_place[n_tiles, 1] = first_cell + at
             n_tiles += np.uint64(has_rows(tile))
+            at += np.uint64(1)
             if not has_rows(free):
                 break
     return np.int64(n_tiles).item()

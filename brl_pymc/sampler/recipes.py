@@ -6,23 +6,28 @@ unrelated differences alone.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from .compiled import entry, kernel
 from .likelihood import log_likelihood, score_insertions
 from .problem import Problem, Workspace, copy_rules, find, remove
-from .rewrite import MOST_FLIPS, Cookbook, follow, make_cookbook, undoing
+from .rewrite import MOST_FLIPS, Rates, Recipe, both_ways, follow, undoing
 from .stream import below, uniform
+from .target import Target
 
+# Attempts to find a recipe, times the root of a run's proposals: short runs need them too.
+TRIALS = 2.0
+TRIAL_COST = 6  # about as many proposals, for each rule; it bounds them in a brief run
 # In nats: how deep the first two flips must lead, or slot updates would do the job; how far below
 # its start a recipe may end; and how much the earlier flips must help the next.
 VALLEY, TOLERANCE, LEAST_HELP = 4.0, 7.0, 1.0
 # A recipe is tested on lists drawn at random, until it has applied to so many or so many are drawn.
 TESTS, MOST_DRAWN = 6, 48
 LEAST_CHANCE = 1e-4
-FLOW, MOST_COPIES = 0.002, 16  # the share of lists that a recipe must move, for each copy
+# A recipe that moves more than this share of lists is tried more often, up to so many times.
+FLOW, MOST_FAVOUR = 0.002, 16
 # For each sweep: the recipes that should apply, and the most that may be picked to find them.
 APPLIED, MOST_ATTEMPTS = 0.4, 16
 
@@ -30,7 +35,7 @@ APPLIED, MOST_ATTEMPTS = 0.4, 16
 class Tested(NamedTuple):
     chance: float  # of acceptance, where it applies
     share: float  # of lists, to which it applies
-    recipe: list[int]
+    recipe: Recipe
 
 
 class _Path(NamedTuple):
@@ -47,31 +52,77 @@ class Recipes:
     def __init__(self) -> None:
         self._best: dict[frozenset[int], Tested] = {}
 
+    def known(self) -> list[Recipe]:
+        return [tested.recipe for tested in self._best.values()]
+
+    def take_in(self, other: Self) -> None:
+        for tested in other._best.values():
+            self._keep(tested)
+
     def learn(
         self, problem: Problem, work: Workspace, lists: list[np.ndarray], trials: int
     ) -> None:
-        room, lengths = len(work.trial), np.array([len(rules) for rules in lists])
-        archive = np.zeros((len(lists), lengths.max()), np.int64)
-        archive[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(lists)
+        room = len(work.trial)
         path = _Path(np.zeros(room, np.int64), np.zeros(2 * room, np.int64), np.zeros(2 * room))
-        recipes, marks = np.zeros((trials, MOST_FLIPS), np.int64), np.zeros((trials, 2))
-        _find_and_test(problem, work, archive, lengths, path, recipes, marks)
+        recipes, marks = np.zeros((trials, MOST_FLIPS), np.int32), np.zeros((trials, 2))
+        _find_and_test(problem, work, *_archive(lists), path, recipes, marks)
         good = marks[:, 0] > LEAST_CHANCE
         for row, (chance, share) in zip(recipes[good], marks[good].tolist(), strict=True):
-            new = Tested(chance, share, row[row != 0].tolist())
-            flips = frozenset(min(new.recipe, undoing(new.recipe), key=sorted))
-            self._best[flips] = max(new, self._best.get(flips, new))
+            self._keep(Tested(chance, share, tuple(row[row != 0].tolist())))
 
-    def cookbook(self) -> Cookbook:
-        """Each recipe stands in it as often as it is likely to succeed."""
-        kept = [
-            tested
-            for tested in self._best.values()
-            for _ in range(min(math.ceil(tested.chance * tested.share / FLOW), MOST_COPIES))
-        ]
-        share = float(np.mean([tested.share for tested in kept])) if kept else 1.0
-        attempts = min(APPLIED / share, len(self._best) / 4, MOST_ATTEMPTS)
-        return make_cookbook([tested.recipe for tested in kept], attempts)
+    def rates(self) -> Rates:
+        """Each recipe is tried as often as it is likely to succeed."""
+        if not self._best:
+            return {}
+        chances, shares = np.array([tested[:2] for tested in self._best.values()]).T
+        weights = np.clip(chances * shares / FLOW, 1, MOST_FAVOUR)
+        weights /= weights.sum()
+        attempts = min(APPLIED / (weights @ shares), len(self._best) / 4, MOST_ATTEMPTS)
+        return dict(zip(self.known(), (attempts * weights).tolist(), strict=True))
+
+    def _keep(self, new: Tested) -> None:
+        flips = frozenset(min(new.recipe, undoing(new.recipe), key=sorted))
+        self._best[flips] = max(new, self._best.get(flips, new))
+
+
+def count_trials(target: Target, proposals: float) -> int:
+    """Attempts to find a recipe, for a run of this length."""
+    affordable = proposals / (TRIAL_COST * (target.typical_length + 1))
+    return int(min(TRIALS * math.sqrt(proposals), affordable))
+
+
+def measure_recipes(
+    problem: Problem, work: Workspace, hosts: list[np.ndarray], recipes: list[Recipe]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each recipe's chance to succeed, and to apply, on these lists; the mean of its two ways."""
+    marks = np.zeros((2 * len(recipes), 2))
+    _try_on_all(problem, work, *_archive(hosts), both_ways(recipes), marks)
+    flows, shares = marks.reshape(2, -1, 2).mean(axis=0).T / len(hosts)
+    return flows, shares
+
+
+def _archive(lists: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The lists as padded rows, and their lengths."""
+    lengths = np.array([len(rules) for rules in lists])
+    archive = np.zeros((len(lists), lengths.max()), np.int64)
+    archive[np.arange(lengths.max()) < lengths[:, None]] = np.concatenate(lists)
+    return archive, lengths
+
+
+@entry
+def _try_on_all(
+    problem: Problem,
+    work: Workspace,
+    archive: np.ndarray,
+    lengths: np.ndarray,
+    recipes: np.ndarray,
+    marks: np.ndarray,
+) -> None:
+    for host in range(len(archive)):
+        for row in range(len(recipes)):
+            made = follow(problem, work, archive[host], lengths[host], recipes[row], 1.0)
+            marks[row, 0] += np.exp(min(made[2], 0.0))
+            marks[row, 1] += made[0] >= 0
 
 
 @entry

@@ -12,7 +12,6 @@ L(p) / L(before) * Z / L(p) = Z / L(before), and a removal by the inverse of tha
 is taken once, from the first list to the last.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,26 +24,40 @@ from .problem import REWRITE, Problem, Workspace, copy_rules, find, insert, reco
 from .stream import below, log_uniform, uniform
 
 MOST_FLIPS = 12
+_COPIES = 2000
 
 # Antecedent a is inserted by the flip a + 1, and removed by -(a + 1). Zeros pad.
-type Recipe = Sequence[int]
+type Recipe = tuple[int, ...]
+type Rates = dict[Recipe, float]  # attempts in each sweep, on average
 
 
-def undoing(recipe: Recipe) -> list[int]:
-    return [-flip for flip in reversed(recipe)]
+def undoing(recipe: Recipe) -> Recipe:
+    return tuple(-flip for flip in reversed(recipe))
+
+
+def both_ways(recipes: list[Recipe]) -> np.ndarray:
+    """The recipes as padded rows, and then their undoings."""
+    rows = np.zeros((2 * len(recipes), MOST_FLIPS), np.int32)
+    for row, recipe in zip(rows, [*recipes, *map(undoing, recipes)], strict=True):
+        row[: len(recipe)] = recipe
+    return rows
+
+
+def blend(old: Rates, kept: float, new: Rates) -> Rates:
+    return {recipe: kept * old.get(recipe, 0) + new.get(recipe, 0) for recipe in old | new}
 
 
 class Cookbook(NamedTuple):
-    recipes: np.ndarray  # (recipe, MOST_FLIPS)
+    recipes: np.ndarray  # (copy, MOST_FLIPS)
     attempts: float  # in each sweep, on average
 
 
-def make_cookbook(recipes: Sequence[Recipe], attempts: float) -> Cookbook:
-    both_ways = [*recipes, *map(undoing, recipes)]
-    rows = np.zeros((len(both_ways), MOST_FLIPS), np.int64)
-    for row, recipe in zip(rows, both_ways, strict=True):
-        row[: len(recipe)] = recipe
-    return Cookbook(rows, attempts)
+def make_cookbook(rates: Rates) -> Cookbook:
+    """Each recipe stands in it in proportion to its rate."""
+    attempts = float(sum(rates.values()))
+    copies = [round(_COPIES * rate / (attempts + 1e-12)) for rate in rates.values()]
+    rows = both_ways([*rates]).repeat(2 * copies, axis=0)
+    return Cookbook(rows, attempts if len(rows) else 0.0)
 
 
 @kernel

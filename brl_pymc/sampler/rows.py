@@ -8,6 +8,7 @@ rule captures rows in few blocks. Counts, and therefore draws, do not depend on 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..data.bitsets import words_by_row
 from ..data.sampling import systematic_rows
@@ -15,6 +16,8 @@ from .blocks import ROWS, WORDS, empty_blocks
 from .stream import scramble
 
 PADDING = -1
+# Each further weight scatters a rule's rows over about this much more of the blocks.
+_SCATTER = 0.3
 
 
 class Rows(NamedTuple):
@@ -47,11 +50,8 @@ def sample_rows(bits: np.ndarray, distinct: Distinct, size: int) -> np.ndarray:
     return sample
 
 
-def arrange_rows(bits: np.ndarray, distinct: Distinct, typical: np.ndarray) -> Rows:
-    """Lay the rows out, sorted by the rules of `typical`, a list like those to be counted."""
-    order = np.argsort(_row_patterns(bits[typical[:64][::-1]])[distinct.rows], kind="stable")
-    index, labels, totals = (field[order] for field in distinct)
-
+def arrange_rows(bits: np.ndarray, distinct: Distinct) -> Rows:
+    index, labels, totals = distinct
     sources, shifts, block_class = [], [], []
     for label in np.unique(labels):
         members = labels == label
@@ -69,6 +69,18 @@ def arrange_rows(bits: np.ndarray, distinct: Distinct, typical: np.ndarray) -> R
     aligned_shifts = empty_blocks(len(block_class))
     aligned_shifts.flat = np.concatenate(shifts)
     return Rows(matches, aligned_shifts, np.array(block_class, np.uint32))
+
+
+def sort_rows(rows: Rows, typical: ArrayLike, *, in_place: bool = False) -> Rows:
+    """Sort the rows of each class and weight by a list like those that are to be counted."""
+    words = rows.matches.reshape(len(rows.matches), -1)
+    # Padding goes last, so that it is counted with no rule's rows.
+    patterns = ~_row_patterns(words[np.append(-1, typical).astype(np.int64)[:64][::-1]])
+    stretch = (64 * rows.block_class[:, None] + rows.shifts).astype(np.uint32).repeat(64)
+    stretch = np.cumsum(np.diff(stretch, prepend=0) != 0)
+    matches = rows.matches if in_place else empty_blocks(*rows.matches.shape[:2])
+    _gather(words, np.lexsort((patterns, stretch)), matches.reshape(words.shape))
+    return rows._replace(matches=matches)
 
 
 def _gather(bits: np.ndarray, source: np.ndarray, out: np.ndarray) -> None:
@@ -91,10 +103,11 @@ def _spread_weights(rows: np.ndarray, totals: np.ndarray) -> tuple[np.ndarray, n
         """How often each row stands at each shift, if the largest shift is `top`."""
         return [(totals >> shift) & 1 for shift in range(top)] + [totals >> top]
 
-    def words(top: int) -> int:
-        return sum(-(-int(level.sum()) // 64) for level in copies(top))
+    def effort(top: int) -> float:
+        words = sum(-(-int(level.sum()) // 64) for level in copies(top))
+        return words * (1 + _SCATTER * top)
 
-    top = min(range(max(int(totals.max()).bit_length(), 1)), key=words)
+    top = min(range(max(int(totals.max()).bit_length(), 1)), key=effort)
     levels = [_padded(np.repeat(rows, level), 64) for level in copies(top)]
     source = _padded(np.concatenate(levels), ROWS)
     shifts = np.repeat(np.arange(top + 1), [len(level) // 64 for level in levels])

@@ -1,4 +1,4 @@
-"""A search for the posterior's best modes, which gives a chain its starting points.
+"""A search for the posterior's best modes, among which a chain chooses its starts.
 
 A hot replica that cools falls into the widest mode, which need not be the best. So warm-up makes
 many short runs from the empty list, keeps a population of the best unlike results, breaks and
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .peaks import Mode
 from .problem import Workspace, log_posterior, make_workspace
 from .target import Target
 from .tempering import PROPOSALS_PER_SWEEP, Guide, Ladder, make_guide
@@ -25,12 +26,6 @@ HANDICAPS, FADING = (0.4, 4.0), 0.98
 RIVAL_CHANCE = 0.4
 # Lists that are more alike than this compete for one place, to keep the rest unlike.
 _ALIKE = 0.5
-_CLOSE = 4.0  # nats
-
-
-class Mode(NamedTuple):
-    log_posterior: float
-    rules: list[int]
 
 
 class Run(NamedTuple):
@@ -60,24 +55,15 @@ class Search:
         elders, self.modes = self.modes, []
         yield from self._runs(_fresh, target, work, FRESH * proposals)
         yield from self._runs(_bred, target, work, APART * proposals)
+        target = target.sorted_by(max(self.modes).rules, (WALK + TOGETHER) * proposals)
         yield from self._walk(target, work, WALK * proposals)
         for elder in elders:
             _admit(self.modes, elder)
         yield from self._runs(_bred, target, work, TOGETHER * proposals)
 
-    def starts(self) -> list[list[int]]:
-        """The best list found, then those nearly as good.
-
-        A worse mode is no start: swaps go by likelihood, so a replica that could not leave it
-        would spend more time at temperature 1 than it deserves.
-        """
-        ranked = sorted(self.modes, reverse=True)
-        floor = ranked[0].log_posterior - _CLOSE
-        return [mode.rules for mode in ranked if mode.log_posterior > floor]
-
     def _runs(self, propose: Propose, target: Target, work: Workspace, left: float) -> Progress:
         # What earlier runs used would only lead a fresh one to the modes that they found.
-        guide = target.first_guide if propose is _fresh else self._guide(work)
+        guide = target.first_guide if propose is _fresh else self.guide(work)
         while left > 0:
             run = propose(self.modes, self.rng)
             proposals = int(run.effort * _short_run(target))
@@ -90,7 +76,7 @@ class Search:
         Heat would melt a narrow mode along with the valleys around it. A handicap moves the list
         on while its fit stays good, and a run without it then shows how good.
         """
-        guide, rules = self._guide(work), max(self.modes).rules
+        guide, rules = self.guide(work), max(self.modes).rules
         handicap, stride = np.zeros(target.pool), _short_run(target) // 2
         for nats in np.geomspace(*HANDICAPS, int(left / stride / 2)):
             work.handicap[:] = handicap
@@ -102,7 +88,7 @@ class Search:
             rules = freed.best()[1]
             yield 2 * stride, self._keep(freed)
 
-    def _guide(self, work: Workspace) -> Guide:
+    def guide(self, work: Workspace) -> Guide:
         return make_guide(work, self.uses, RIVAL_CHANCE)
 
     def _keep(self, alone: Ladder) -> np.ndarray:

@@ -13,12 +13,15 @@ from .lookalikes import SAMPLED_ROWS, find_lookalikes
 from .prior import make_prior
 from .problem import Problem, Workspace, log_posterior, make_workspace
 from .proposals import fill_urn, link_rivals
-from .rows import Rows, arrange_rows, merge_rows, sample_rows
+from .rows import Rows, arrange_rows, merge_rows, sample_rows, sort_rows
 from .tempering import PROPOSALS_PER_SWEEP, Guide, Ladder, Rules, make_ladder, sweep
 
 _LOOKALIKE_CHANCE = 0.3
 _MOST_WARM_UP = 4e6  # proposals
 _LONGEST_DRAW, _LONGEST_WARM_UP = 0.03, 15.0  # nominal seconds
+_FEW_BLOCKS = 6  # fewer gain nothing from sorting
+_SORTING_REPAID = 5e-8  # nominal seconds of sampling, for each byte
+_MOST_COPIED = 1 << 27  # bytes; chains share larger tables, in the pilot run's order
 
 
 class Priors(NamedTuple):
@@ -42,10 +45,13 @@ class Target:
     def pool(self) -> int:
         return len(self.cardinalities)
 
-    @property
-    def worth_sorting(self) -> bool:
-        """Whether sorting the rows by a typical list saves more than it costs."""
-        return len(self.problem.rows.block_class) >= 6
+    def sorted_by(self, typical: Rules, proposals: float) -> Self:
+        """With rows of its own, if so many proposals near that list would repay sorting them."""
+        rows = self.problem.rows
+        repaid = proposals * self.cost() > _SORTING_REPAID * rows.matches.nbytes
+        if len(rows.block_class) < _FEW_BLOCKS or rows.matches.nbytes > _MOST_COPIED or not repaid:
+            return self
+        return replace(self, problem=self.problem._replace(rows=sort_rows(rows, typical)))
 
     def under(self, priors: Priors) -> Self:
         """The same rows and pool with other prior parameters."""
@@ -63,7 +69,7 @@ class Target:
     def suggested_proposals(self) -> int:
         """Proposals per draw that suffice for most posteriors of this size."""
         length = self.typical_length
-        wanted = 450 + length * min(length, 32) * (0.7 + math.sqrt(self.pool) / 12)
+        wanted = 450 + length**2 * max(length / 20, 1) * (0.7 + math.sqrt(self.pool) / 12)
         # Strong rules make deep valleys, however short the lists.
         wanted += min(self.gained / 4, 1500)
         return math.ceil(min(wanted, _LONGEST_DRAW / self.cost()))
@@ -93,29 +99,17 @@ def make_target(
     weights: np.ndarray,
     priors: Priors,
     capacity: int,
-    typical: np.ndarray | None = None,
 ) -> Target:
-    """Prepare `bits` (antecedent, word), with class codes and whole weights, for sampling.
-
-    `typical` is a list like those to be sampled; without one, a short run finds it.
-    """
+    """Prepare `bits` (antecedent, word), with class codes and whole weights, for sampling."""
     distinct, total_weight = merge_rows(bits, labels, weights), int(weights.sum())
     pairs = find_lookalikes(sample_rows(bits, distinct, SAMPLED_ROWS))
     guide = Guide(fill_urn(np.zeros(len(bits))), link_rivals(pairs, len(bits), _LOOKALIKE_CHANCE))
-
-    def arranged(typical: np.ndarray) -> Target:
-        rows = arrange_rows(bits, distinct, typical)
-        problem = _problem(rows, cardinalities, total_weight, priors)
-        return _sized(Target(problem, guide, cardinalities, total_weight, capacity), typical)
-
-    if typical is not None:
-        return arranged(typical)
-    target = arranged(np.empty(0, np.int64))
+    problem = _problem(arrange_rows(bits, distinct), cardinalities, total_weight, priors)
+    target = Target(problem, guide, cardinalities, total_weight, capacity)
     typical = _typical_list(target)
-    if not target.worth_sorting:
-        return _sized(target, typical)
-    del target  # so that two layouts are never in memory at once
-    return arranged(typical)
+    if len(problem.rows.block_class) >= _FEW_BLOCKS:
+        sort_rows(problem.rows, typical, in_place=True)
+    return _sized(target, typical)
 
 
 def _problem(rows: Rows, cardinalities: np.ndarray, total_weight: int, priors: Priors) -> Problem:

@@ -21,7 +21,8 @@ from .rewrite import Cookbook, make_cookbook, rewrite
 from .slot import TRIES, update_slot
 from .stream import log_uniform
 
-BONUS = 1.4  # nats a rule, at beta = 0
+# In nats a rule, at beta = 0. It rises by so much for each rule that the hottest lists lack.
+LEAST_BONUS, MOST_BONUS, _BONUS_STEP = 1.4, 3.0, 0.7
 _STEP = float(erfinv(0.5))
 _HOTTEST = -math.log(0.03)
 UPDATES_PER_SWEEP = 2
@@ -37,7 +38,7 @@ class Guide(NamedTuple):
 
     urn: Urn
     rivals: Rivals
-    cookbook: Cookbook = make_cookbook([], 0.0)
+    cookbook: Cookbook = make_cookbook({})
 
 
 def make_guide(work: Workspace, visits: np.ndarray, rival_chance: float) -> Guide:
@@ -53,6 +54,8 @@ class Ladder(NamedTuple):
     rules: np.ndarray  # (replica, capacity)
     length: np.ndarray  # (replica,)
     likelihood: np.ndarray  # (replica,)
+    likelihood_sum: np.ndarray  # (level,): over all sweeps
+    length_sum: np.ndarray  # (level,)
     heading: np.ndarray  # (replica,)
     rejections: np.ndarray  # (level - 1,): summed chances that a swap with the next level fails
     visits: np.ndarray  # (antecedent,): how often replicas have held each
@@ -94,11 +97,13 @@ def make_ladder(beta: ArrayLike, lists: Sequence[Rules], capacity: int, pool: in
     levels = len(beta)
     ladder = Ladder(
         beta=beta,
-        bonus=BONUS * (1 - beta),
+        bonus=LEAST_BONUS * (1 - beta),
         replica=np.arange(levels),
         rules=np.zeros((levels, capacity), np.int64),
         length=np.zeros(levels, np.int64),
         likelihood=np.zeros(levels),
+        likelihood_sum=np.zeros(levels),
+        length_sum=np.zeros(levels),
         heading=np.full(levels, _NEW),
         rejections=np.zeros(levels - 1),
         visits=np.zeros(pool),
@@ -112,7 +117,7 @@ def make_ladder(beta: ArrayLike, lists: Sequence[Rules], capacity: int, pool: in
 
 
 def even_out(ladder: Ladder, levels: int) -> Ladder:
-    """A ladder of at most so many levels on which swaps fail equally often, from measured rates."""
+    """A ladder of at most so many levels, with swaps as likely and lists as long all the way up."""
     heat = -np.log(ladder.beta)
     # For small steps the failure rate is erf(distance), and distances add up along the ladder.
     distance = np.append(0, np.cumsum(erfinv(np.clip(1 - ladder.swap_rates(), 0.01, 0.98))))
@@ -121,7 +126,11 @@ def even_out(ladder: Ladder, levels: int) -> Ladder:
     span = min(distance[-1], (levels - 1) * _STEP)
     new_heat = np.interp(np.linspace(0, span, 1 + math.ceil(span / _STEP - 1e-9)), distance, known)
     lists = [ladder.list_at(level) for level in np.abs(new_heat[:, None] - heat).argmin(axis=1)]
-    return make_ladder(np.exp(-new_heat), lists, len(ladder.peak), len(ladder.visits))
+    even = make_ladder(np.exp(-new_heat), lists, len(ladder.peak), len(ladder.visits))
+    lacking = (ladder.length_sum[0] - ladder.length_sum[-1]) / ladder.sweeps
+    bonus = ladder.bonus[-1] / (1 - ladder.beta[-1]) + _BONUS_STEP * lacking
+    even.bonus[:] = np.clip(bonus, LEAST_BONUS, MOST_BONUS) * (1 - even.beta)
+    return even
 
 
 @entry
@@ -146,6 +155,8 @@ def sweep(
                 problem, guide.cookbook, work, rules, length, likelihood, beta, bonus
             )
             ladder.length[replica], ladder.likelihood[replica] = length, likelihood
+            ladder.likelihood_sum[level] += likelihood
+            ladder.length_sum[level] += length
             for position in range(length):
                 ladder.visits[rules[position]] += 1
         _swap_levels(work, ladder)

@@ -14,9 +14,9 @@ from sklearn.exceptions import ConvergenceWarning
 from brl_pymc import Antecedents, load_tictactoe, mine_antecedents
 from brl_pymc.model import rounds, run, tasks
 from brl_pymc.model.run import sample_rule_lists
-from brl_pymc.sampler.chain import TemperedChain
-from brl_pymc.sampler.search import Mode
+from brl_pymc.sampler.peaks import Mode
 from brl_pymc.sampler.target import Target
+from brl_pymc.sampler.tempered_chain import TemperedChain
 from tests.enumeration import small
 from tests.shared import challenges, needs_shared
 
@@ -107,7 +107,7 @@ def test_chains_that_agree_in_a_poor_mode_are_not_converged(monkeypatch):
     assert len(wide) == 8
 
     def no_search(chain, proposals):
-        chain.search.modes = [Mode(chain.log_posterior(np.array(wide), chain.target), wide)]
+        chain.peaks = [Mode(chain.log_posterior(np.array(wide), chain.target), wide)]
         return iter(())
 
     monkeypatch.setattr(TemperedChain, "_search", no_search)

@@ -10,7 +10,7 @@ import numpy as np
 import pymc as pm
 from scipy.stats import chisquare
 
-from brl_pymc.sampler.chain import TemperedChain
+from brl_pymc.sampler.tempered_chain import TemperedChain
 from tests.enumeration import small
 
 SIMULATIONS, DRAWS = 250, 19

@@ -57,3 +57,16 @@ def test_theta_has_the_dirichlet_mean_and_a_finite_density(scale):
     assert np.all((draws > 0) & (draws < 1))
     expected = [(4 + scale) / (4 + 4 * scale), 0.5, 0.25]
     assert draws[..., 0].mean(axis=0) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("heaviest", [1, 1000])
+def test_sorting_the_rows_changes_no_density(heaviest):
+    rng = np.random.default_rng(0)
+    problem = small([1] * 70, alpha=(1, 1, 1), rows=5000)
+    problem.weights = rng.integers(0, heaviest, 5000, endpoint=True).astype(float)
+    shared, rules = problem.target(), rng.permutation(70)[:9]
+    before = shared.problem.rows.matches.copy()
+    own = shared.sorted_by(rng.permutation(70), proposals=1e9)
+    assert np.array_equal(shared.problem.rows.matches, before)
+    assert not np.array_equal(own.problem.rows.matches, before)
+    assert kernel_density(own, rules) == kernel_density(shared, rules)

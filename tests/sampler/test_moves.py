@@ -8,12 +8,13 @@ import pytest
 from numba import njit
 
 from brl_pymc.data.bitsets import pack
-from brl_pymc.sampler.chain import PaperChain, TemperedChain
+from brl_pymc.sampler.chain import PaperChain
 from brl_pymc.sampler.problem import REWRITE, SWAP, make_workspace
 from brl_pymc.sampler.proposals import Urn, link_rivals
 from brl_pymc.sampler.recipes import Recipes
 from brl_pymc.sampler.rewrite import make_cookbook, rewrite
 from brl_pymc.sampler.target import Priors, make_target
+from brl_pymc.sampler.tempered_chain import TemperedChain
 from brl_pymc.sampler.tempering import Guide, make_ladder, sweep
 from tests.enumeration import AMPLE, EXHAUSTIBLE, SINGLE
 
@@ -35,8 +36,9 @@ def lopsided_urn(pool):
     return Urn(np.repeat(np.arange(pool + 1, dtype=np.int32), counts), np.log(counts))
 
 
-BOOK = make_cookbook([[-1, 2, 3], [3, -1, 2], [-1, 4], [1, 2, -4, 3], [2], [-2, -3, 1, 4]], 7.5)
-NO_BOOK = make_cookbook([], 0.0)
+RECIPES = [(-1, 2, 3), (3, -1, 2), (-1, 4), (1, 2, -4, 3), (2,), (-2, -3, 1, 4)]
+BOOK = make_cookbook(dict(zip(RECIPES, [2.0, 0.5, 1.0, 2.5, 1.0, 0.5], strict=True)))
+NO_BOOK = make_cookbook({})
 
 
 def run_ladder(problem, beta, book=NO_BOOK):
@@ -112,7 +114,7 @@ def test_a_recipe_is_found_for_rules_that_only_work_together():
     lists = [np.array(rules) for rules in ([0, 1], [2, 3], [0, 1, 4], [2, 3, 5])]
     recipes = Recipes()
     recipes.learn(target.problem, work, lists, trials=200)
-    found = {frozenset(row[row != 0]) for row in recipes.cookbook().recipes}
+    found = {frozenset(row[row != 0]) for row in make_cookbook(recipes.rates()).recipes}
     assert {frozenset([-1, -2, 3, 4]), frozenset([1, 2, -3, -4])} <= found
 
 
