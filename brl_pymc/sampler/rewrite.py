@@ -56,7 +56,7 @@ def make_cookbook(rates: Rates) -> Cookbook:
     """Each recipe stands in it in proportion to its rate."""
     attempts = float(sum(rates.values()))
     copies = [round(_COPIES * rate / (attempts + 1e-12)) for rate in rates.values()]
-    rows = both_ways([*rates]).repeat(2 * copies, axis=0)
+    rows = both_ways([*rates]).repeat([*copies, *copies], axis=0)
     return Cookbook(rows, attempts if len(rows) else 0.0)
 
 

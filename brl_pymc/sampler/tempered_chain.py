@@ -72,7 +72,7 @@ class TemperedChain(Chain):
         """Each further warm-up builds on what the chain has found."""
         before, in_doubt = self.ladder, self.lags or not self.peaks
         searching = self.will_search * (SEARCH_SHARE if in_doubt else LATER_SEARCH_SHARE)
-        weighing = FIRST_WEIGHING if searching == SEARCH_SHARE else LATER_WEIGHING
+        weighing = FIRST_WEIGHING if self.will_search and in_doubt else LATER_WEIGHING
         tuning = int((1 - searching - weighing) * proposals)
         if searching:
             yield from self._search(int(searching * proposals))
@@ -121,7 +121,7 @@ class TemperedChain(Chain):
         trials = count_trials(self.target, proposals) if self.will_search else 0
         visits = np.zeros(self.target.pool)
         for number, share in enumerate(TUNING_PARTS):
-            if number % 2 == 0:
+            if number == 0 or (trials and number % 2 == 0):
                 self._learn_recipes(trials)
             least = 2 * PROPOSALS_PER_SWEEP * len(self.ladder.beta)  # so that every swap is tried
             part = max(int(share * proposals), least)
