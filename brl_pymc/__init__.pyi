@@ -12,7 +12,6 @@ from .model.build import set_rows as set_rows
 from .model.prior_check import prior_check as prior_check
 from .model.sensitivity import prior_sensitivity as prior_sensitivity
 from .model.step import RuleListStep as RuleListStep
-from .output.checks import predictive_checks as predictive_checks
 from .output.plots.draws import plot_inclusion as plot_inclusion
 from .output.plots.draws import plot_length as plot_length
 from .output.plots.draws import plot_traces as plot_traces
@@ -35,5 +34,6 @@ from .rules.antecedents import Antecedents as Antecedents
 from .rules.given import score_rules as score_rules
 from .rules.mining import mine_antecedents as mine_antecedents
 from .rules.rule_list import RuleList as RuleList
+from .validation.checks.run import predictive_checks as predictive_checks
 
 __version__: str

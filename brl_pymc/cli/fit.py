@@ -50,7 +50,7 @@ def fit(
 ) -> None:
     """Fit a classifier to a table and print it."""
     from ..data.labels import learn_labels
-    from ..posterior.decisions import read_payoffs
+    from ..validation.decisions import read_payoffs
 
     check_outputs([out, report], [data, utilities, costs])
     classifier = make_classifier(model, settings, seed, jobs)

@@ -14,7 +14,7 @@ from ..data.files import FileOptions
 from ..data.files.reading import Reading, stream_file
 from ..data.table import Table, encode_table
 from ..output.spreadsheet import csv_bytes, csv_cells, csv_header, csv_rows
-from ..posterior.decisions import read_payoffs
+from ..validation.decisions import read_payoffs
 
 _OUTPUT_CELLS = 500_000
 

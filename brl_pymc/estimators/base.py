@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..data.columns import Column
 from ..data.labels import Labels
 from ..data.table import Table, as_grid, column_names, encode_table, training_data
-from ..posterior.decisions import read_payoffs
+from ..validation.decisions import read_payoffs
 from .portable import Portable
 
 if TYPE_CHECKING:

@@ -16,13 +16,13 @@ from ..data.labels import Labels
 from ..data.limits import check_pool_size
 from ..data.table import Table
 from ..posterior.convergence import Convergence
-from ..posterior.decisions import read_payoffs
 from ..posterior.draws import PRIOR_PARAMETERS, Posterior
 from ..posterior.predictions import Ensemble
 from ..posterior.printed import ListPath, check_length
 from ..posterior.scores import LengthCurve
 from ..rules.antecedents import Antecedents
 from ..rules.rule_list import RuleList
+from ..validation.decisions import read_payoffs
 from .base import TableClassifier
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ...posterior.checks.verdict import PredictiveChecks
 from ...posterior.printed import length_curve
-from ..checks import predictive_checks
+from ...validation.checks.run import predictive_checks
+from ...validation.checks.verdict import PredictiveChecks
 from .canvas import (
     BLUE,
     FAINT,

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from ...data.percent import percent
-from ...posterior.checks.cases import REPLICATES
-from ...posterior.checks.verdict import LEVEL, PredictiveChecks
+from ...validation.checks.cases import REPLICATES
+from ...validation.checks.verdict import LEVEL, PredictiveChecks
 from ..plots.fit import plot_calibration
 from .blocks import Block, Grid, Paragraph, Picture, Verdict
 

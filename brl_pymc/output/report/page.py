@@ -12,11 +12,11 @@ import jinja2
 import pandas as pd
 
 from ... import __version__
-from ...posterior.checks.verdict import PredictiveChecks
 from ...posterior.convergence import convergence_report
 from ...posterior.draws import as_posterior
+from ...validation.checks.run import is_network, predictive_checks
+from ...validation.checks.verdict import PredictiveChecks
 from ..atomic import atomic_write
-from ..checks import is_network, predictive_checks
 from . import network, rule_list
 from .blocks import Block, Grid, Sections, Verdict
 from .checks import checks_section

@@ -4,13 +4,13 @@ import warnings
 
 import numpy as np
 
-from ..data.labels import Labels
-from ..data.table import Table
-from ..posterior.checks.cases import REPLICATES, Cases
-from ..rules.mining import mine_antecedents
-from .network import Network
-from .plan import cells
-from .uncertainty import probability_draws
+from ...data.labels import Labels
+from ...data.table import Table
+from ...networks.network import Network
+from ...networks.plan import cells
+from ...networks.uncertainty import probability_draws
+from ...rules.mining import mine_antecedents
+from .cases import REPLICATES, Cases
 
 _VALUES_AT_ONCE = 1 << 22
 

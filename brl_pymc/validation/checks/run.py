@@ -8,13 +8,13 @@ import pandas as pd
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from ..data.labels import Labels, known_labels
-from ..data.table import Table, as_grid, column_names, encode_table, learn_table
-from ..networks.cases import lookups, network_cases
-from ..posterior.checks.cases import new_cases, training_cases
-from ..posterior.checks.verdict import PredictiveChecks, run_checks
-from ..posterior.draws import as_posterior
-from ..posterior.subsample import plain_rows
+from ...data.labels import Labels, known_labels
+from ...data.table import Table, as_grid, column_names, encode_table, learn_table
+from ...posterior.draws import as_posterior
+from ...posterior.subsample import plain_rows
+from .cases import new_cases, training_cases
+from .network_cases import lookups, network_cases
+from .verdict import PredictiveChecks, run_checks
 
 MOST_PROBABILITIES = 100_000  # rows x classes
 MOST_LOOKUPS = 3_000_000  # rows x classes x the table cells that a network reads for a row

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from brl_pymc import NaiveBayesClassifier
-from brl_pymc.posterior.decisions import read_payoffs
+from brl_pymc.validation.decisions import read_payoffs
 from tests.network_examples import clinic
 
 CLASSES = np.array(["no", "yes"])

@@ -7,11 +7,11 @@ import numpy as np
 
 from ...data.labels import Labels
 from ...data.table import Table
+from ...posterior.draws import Posterior
+from ...posterior.inclusion import visits
+from ...posterior.predictions import Ensemble
+from ...posterior.subsample import take_rows
 from ...rules.antecedents import Antecedents
-from ..draws import Posterior
-from ..inclusion import visits
-from ..predictions import Ensemble
-from ..subsample import take_rows
 
 REPLICATES = 199
 

@@ -1,0 +1,1 @@
+"""How well a fitted model does: predictive checks, scores on new rows, refits and decisions."""
