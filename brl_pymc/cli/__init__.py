@@ -9,8 +9,9 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from .. import __version__
+from .export import export
 from .fit import compare, demo, fit
-from .score import export, predict
+from .score import predict
 from .terminal import tell
 
 INTERRUPTED = 130
