@@ -2,8 +2,9 @@
 
 import datetime as dt
 import re
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal, Self
@@ -13,7 +14,20 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
 
-from .cells import CODE, Level, as_days, as_moment, as_number, distinct, is_missing, plain
+from .cells import (
+    ALWAYS_MISSING,
+    CODE,
+    MAYBE_MISSING,
+    Level,
+    as_days,
+    as_moment,
+    as_number,
+    distinct,
+    is_missing,
+    plain,
+)
+from .notation import Notation, fold
+from .summary import Summary, summarize_levels, summarize_numbers
 
 type Kind = Literal["number", "date", "ordered", "category"]
 type Values = np.ndarray | ExtensionArray
@@ -39,22 +53,89 @@ class Column:
         Booleans are the numbers 0 and 1, and durations are numbers of days.
     levels : tuple
         The values of an ordered or category column: all text, or all numbers.
-    boolean : bool
-        Whether training held booleans, which only a database tells apart from 0 and 1.
+    boolean, duration, zoned, float32 : bool
+        Whether training held booleans, durations, moments with a time zone, or 32-bit floats.
+        Moments are encoded in UTC, and one without a zone is taken to be in UTC.
+    notation : Notation
+        How text is read.
+    typical : number, str or None
+        What fills a gap: a level, or an encoded number or date. It is None if training had
+        gaps, since conditions then deal with them, and in a network, which sums them out.
+    summary : Summary or None
+        How the training values were spread.
     """
 
     name: str
     kind: Kind
     levels: tuple[Level, ...] = ()
     boolean: bool = field(default=False, compare=False)
+    duration: bool = field(default=False, compare=False, repr=False)
+    zoned: bool = field(default=False, compare=False, repr=False)
+    float32: bool = field(default=False, compare=False, repr=False)
+    notation: Notation = field(default=Notation(), compare=False, repr=False)
+    typical: Level | None = field(default=None, compare=False, repr=False)
+    summary: Summary | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def fill(self) -> float | None:
+        """`typical`, encoded."""
+        if self.typical is None:
+            return None
+        return float(self._positions[self.typical] if self.levels else self.typical)
+
+    @cached_property
+    def spellings(self) -> dict[str, int]:
+        """The level that text stands for once folded, if it is no level as it is written."""
+        keys = [fold(level) if isinstance(level, str) else None for level in self.levels]
+        times = Counter(keys)
+        return {key: index for index, key in enumerate(keys) if key and times[key] == 1}
+
+    @cached_property
+    def missing_words(self) -> frozenset[str]:
+        """The trimmed text that is missing among levels, unless it is a level as it is written."""
+        return frozenset({*ALWAYS_MISSING, *MAYBE_MISSING, *self.notation.missing})
 
     def encode(self, values: Any) -> np.ndarray:
+        """Raw values as `read` gives them, with `typical` in the gaps."""
+        return self.filled(self.read(values))
+
+    def filled(self, encoded: np.ndarray) -> np.ndarray:
+        """Encoded values with `typical`, if there is one, in the gaps."""
+        if self.fill is None or not (gaps := np.isnan(encoded)).any():
+            return encoded
+        return np.where(gaps, self.fill, encoded)
+
+    def with_levels(self, kept: Sequence[int]) -> Self:
+        """The column with only the levels at these positions; the others are then unseen."""
+        levels, summary = tuple(self.levels[index] for index in kept), self.summary
+        if summary:
+            summary = replace(summary, shares=tuple(summary.shares[index] for index in kept))
+        typical = self.typical if self.typical in levels else None
+        return replace(self, levels=levels, typical=typical, summary=summary)
+
+    def summarized(self, encoded: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        """The column with the summary and the typical value of these training rows."""
+        typical: Level | None
+        if self.kind in ("number", "date"):
+            summary, typical = summarize_numbers(encoded, weights, self.kind == "number")
+        else:
+            ordered = self.kind == "ordered"
+            summary, index = summarize_levels(encoded, weights, len(self.levels), ordered)
+            typical = None if index is None else self.levels[int(index)]
+        return replace(self, summary=summary, typical=None if summary.missing else typical)
+
+    def read(self, values: Any) -> np.ndarray:
         """Raw values as float64, NaN where one is missing.
 
         A number is itself, a date is days since 1970, and a level is its index or ``UNSEEN``.
         A value that cannot be of this column's kind raises a ValueError.
         """
-        values = _as_values(values, self.name)
+        encoded = self._read(_as_values(values, self.name))
+        if self.kind == "number" and self.notation.missing_numbers:
+            return np.where(np.isin(encoded, self.notation.missing_numbers), np.nan, encoded)
+        return encoded
+
+    def _read(self, values: Values) -> np.ndarray:
         if self.kind == "number" and _holds_numbers(values):
             return _floats(values)
         if self.kind == "date" and values.dtype.kind == "M":
@@ -66,13 +147,13 @@ class Column:
     def recode(self, source: "Column", encoded: np.ndarray) -> np.ndarray:
         """Values that another column encoded, as this one encodes them."""
         if (source.kind, source.levels) == (self.kind, self.levels):
-            return encoded
+            return self.filled(encoded)
         if source.kind == "date":
             raise ValueError(f"Column {self.name!r} did not hold dates in training, but now does.")
         if source.kind == "number":
             return self.encode(encoded)
         lookup = np.array([*self._encode_cells(list(source.levels)), np.nan, UNSEEN], dtype=float)
-        return lookup.take(np.where(np.isnan(encoded), -2, encoded).astype(np.intp))
+        return self.filled(lookup.take(np.where(np.isnan(encoded), -2, encoded).astype(np.intp)))
 
     def show(self, value: float) -> str:
         """An encoded value as a person writes it."""
@@ -91,12 +172,23 @@ class Column:
             "kind": self.kind,
             "levels": [*self.levels],
             "boolean": self.boolean,
+            "duration": self.duration,
+            "zoned": self.zoned,
+            "float32": self.float32,
+            "notation": self.notation.to_dict(),
+            "typical": self.typical,
+            "summary": self.summary and self.summary.to_dict(),
         }
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> Self:
         """The column that ``to_dict`` described."""
-        return cls(state["name"], state["kind"], tuple(state["levels"]), state["boolean"])
+        parts = {
+            "levels": tuple(state["levels"]),
+            "notation": Notation.from_dict(state["notation"]),
+            "summary": state["summary"] and Summary.from_dict(state["summary"]),
+        }
+        return cls(**state | parts)
 
     def _decode(self, codes: np.ndarray, cells: list[Any]) -> np.ndarray:
         return np.array([*self._encode_cells(cells), np.nan], dtype=float).take(codes)
@@ -127,10 +219,17 @@ class Column:
             )
         return value
 
-    def _level_index(self, value: Level) -> int | None:
+    def _level_index(self, value: Level) -> float | None:
         """Where a value stands among the levels; None if its type rules every level out."""
         if value in self._positions:
             return self._positions[value]
+        if isinstance(value, str):
+            if value.strip() in self.missing_words:
+                return self._positions.get(value.strip(), np.nan)
+            if (index := self.spellings.get(fold(value))) is not None:
+                return index
+        if self.notation.missing_numbers and as_number(value) in self.notation.missing_numbers:
+            return np.nan
         if not self.levels or isinstance(value, str) != self.has_numeric_levels:
             return UNSEEN
         number = as_number(value)
@@ -169,9 +268,16 @@ def learn_column(name: str, values: Any) -> tuple[Column, np.ndarray]:
     if isinstance(values, pd.Categorical) and values.ordered:
         column = Column(name, "ordered", tuple(dict.fromkeys(_levels(values.categories))))
     elif _holds_numbers(values):
-        column = Column(name, "number", boolean=infer_dtype(values) == "boolean")
+        column = Column(
+            name,
+            "number",
+            boolean=infer_dtype(values) == "boolean",
+            duration=values.dtype.kind == "m",
+            float32=values.dtype.kind == "f" and values.dtype.itemsize == 4,
+        )
     elif _holds_dates(values):
-        column = Column(name, "date")
+        first = next((cell for cell in values if not is_missing(cell)), None)
+        column = Column(name, "date", zoned=getattr(first, "tzinfo", None) is not None)
     else:
         codes, cells = distinct(values)
         if not isinstance(values, pd.Categorical) and _spells_numbers(name, cells):

@@ -47,7 +47,7 @@ class Table:
         return dict(zip(self.names, self.values, strict=True))
 
 
-def learn_table(X: Any, *, exclude: Iterable[str] = ()) -> Table:
+def learn_table(X: Any, *, exclude: Iterable[str] = (), weights: np.ndarray | None = None) -> Table:
     """Decide what each column of a raw table holds, and encode it.
 
     Parameters
@@ -56,6 +56,8 @@ def learn_table(X: Any, *, exclude: Iterable[str] = ()) -> Table:
         A ``Table`` passes through. The columns of an array are named x0, x1, ...
     exclude : iterable of str
         Columns to leave out.
+    weights : ndarray, optional
+        Each row's positive weight, for the columns' summaries.
     """
     if isinstance(X, Table):
         return X
@@ -68,6 +70,7 @@ def learn_table(X: Any, *, exclude: Iterable[str] = ()) -> Table:
     _refuse_empty(len(grid), len(kept))
     check_table_size(len(grid), len(kept))
     columns, values = zip(*(learn_column(n, _values(grid, key)) for n, key in kept), strict=True)
+    columns = tuple(c.summarized(v, weights) for c, v in zip(columns, values, strict=True))
     return Table(columns, values, len(grid))
 
 
@@ -118,7 +121,9 @@ def training_data(
         if len(rows) < n_rows:
             X, y = X[rows] if isinstance(X, np.ndarray) else X.take(rows), y.take(rows)
         sample_weight = weights[rows]
-    table, labels = learn_table(X, exclude=exclude), learn_labels(y, sample_weight)
+    weighted = sample_weight is not None and not isinstance(y, Labels)
+    table = learn_table(X, exclude=exclude, weights=sample_weight if weighted else None)
+    labels = learn_labels(y, sample_weight)
     while labels.name in table.names:  # a network's nodes need different names
         labels = replace(labels, name=f"{labels.name}_target")
     return table, labels

@@ -1,6 +1,6 @@
 """Columns as discrete variables: numbers in quantile bins, categories as they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -79,6 +79,7 @@ def discretize(
     states[0], notes = labels.codes, []
     for column in sorted(table.columns, key=lambda column: column.name):
         values = table[column.name]
+        column = replace(column, typical=None)  # a network sums a gap out
         if column.kind == "category":
             variable, found = _categories(column, values, labels.weights, max_categories)
             notes += _pooling_note(column, variable)
@@ -114,7 +115,7 @@ def _categories(
     other = OTHER
     while other in levels:
         other = f"({other})"
-    variable = Variable(Column(column.name, "category", levels), (*map(str, levels), other))
+    variable = Variable(column.with_levels(kept.tolist()), (*map(str, levels), other))
     return variable, state_of_level[codes]
 
 

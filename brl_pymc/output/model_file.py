@@ -12,8 +12,9 @@ import xarray as xr
 
 from .. import __version__
 from .atomic import atomic_write
+from .migration import migrate
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 # HDF5 ignores what follows its own end, and can misread or hang on damage that it does not see.
@@ -48,7 +49,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[dict[str, Any], xr.DataTre
     except OSError:
         raise ValueError(f"{path} is damaged: it is cut short or cannot be read.") from None
     model = json.loads(tree["brl_model/json"].to_numpy().tobytes())
-    return model, tree.drop_nodes("brl_model")
+    return migrate(tree.attrs["format_version"], model, tree.drop_nodes("brl_model"))
 
 
 def _numeric_arrays(dataset: xr.Dataset) -> list[Any]:

@@ -8,10 +8,9 @@ import numpy as np
 from ..data.cells import ALWAYS_MISSING, MAYBE_MISSING
 from ..data.columns import Column
 from ..data.conditions import Condition, OneOf
+from ..data.summary import COMMON
 from ..data.table import Table
 from .antecedents import Antecedents
-
-COMMON = 5  # a level of so many rows identifies none of them
 
 
 def without_rare_levels(pool: Antecedents, table: Table, weights: np.ndarray) -> Antecedents:
@@ -24,7 +23,7 @@ def without_rare_levels(pool: Antecedents, table: Table, weights: np.ndarray) ->
         kept = _levels_to_keep([conditions[number] for number in numbers], table[name], weights)
         whole = conditions[numbers[0]].column
         if len(kept) < len(whole.levels):
-            column = replace(whole, levels=tuple(whole.levels[level] for level in kept))
+            column = whole.with_levels(kept.tolist())
             for number in numbers:
                 conditions[number] = _moved(conditions[number], column, kept)
     return Antecedents.from_members(conditions, pool.members, pool.cardinalities)
@@ -44,6 +43,8 @@ def _levels_to_keep(
     levels, present = conditions[0].column.levels, ~np.isnan(values)
     keep = np.bincount(values[present].astype(np.intp), weights[present], len(levels)) >= COMMON
     keep[[int(value) for c in conditions if isinstance(c, OneOf) for value in c.values]] = True
+    if (fill := conditions[0].column.fill) is not None:
+        keep[int(fill)] = True
     # A file reader must know that a level such as "NA" is a value.
     keep |= [level in ALWAYS_MISSING or level in MAYBE_MISSING for level in levels]
     return np.flatnonzero(keep)

@@ -91,7 +91,7 @@ def _value(column: Column, written: Any) -> float:
     if isinstance(written, str) and written not in column.levels:
         written = written.strip("'\"")
     try:
-        value = float(column.encode([written])[0])
+        value = float(column.read([written])[0])
     except ValueError:
         value = math.nan
     if not math.isfinite(value) or (column.levels and value == UNSEEN):

@@ -101,7 +101,9 @@ def test_show():
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)
-@given(*[st.lists(st.none() | st.text("abc é'", max_size=2), min_size=1, max_size=40)] * 2)
+@given(
+    *[st.lists(st.none() | st.text("abcé'", min_size=1, max_size=2), min_size=1, max_size=40)] * 2
+)
 def test_text_encodes_as_its_index_however_it_is_stored(first, second):
     column, _ = learn_column("c", ["z", *first])
     index = {level: i for i, level in enumerate(sorted({"z", *first} - {None}))} | {None: NAN}
