@@ -48,9 +48,8 @@ def test_a_networks_saved_draws_are_named_by_their_cell(path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("version", range(1, model_file.FORMAT_VERSION + 1))
-def test_files_of_every_format_still_predict_the_same(version, kind):
-    folder = SAVED / f"format-{version}"
+@pytest.mark.parametrize("folder", sorted(SAVED.iterdir()), ids=lambda folder: folder.name)
+def test_files_of_every_format_still_predict_the_same(folder, kind):
     classifier, rows = load(folder / f"{kind}.nc"), pd.read_parquet(folder / "rows.parquet")
     assert_allclose(classifier.predict_proba(rows), pd.read_csv(folder / f"{kind}.csv"))
 
