@@ -1,12 +1,12 @@
 from .data.datasets import load_tictactoe as load_tictactoe
 from .data.datasets import load_titanic as load_titanic
-from .data.files import read_table as read_table
 from .estimators.compare import compare as compare
 from .estimators.networks import MarkovBlanketClassifier as MarkovBlanketClassifier
 from .estimators.networks import NaiveBayesClassifier as NaiveBayesClassifier
 from .estimators.networks import TANClassifier as TANClassifier
 from .estimators.portable import load as load
 from .estimators.rule_list import BayesianRuleListClassifier as BayesianRuleListClassifier
+from .files import read_table as read_table
 from .model.build import build_model as build_model
 from .model.build import set_rows as set_rows
 from .model.prior_check import prior_check as prior_check

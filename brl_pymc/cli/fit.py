@@ -112,7 +112,7 @@ def _read_training(
     data: str, file: Any, target: str, exclude: list[str], weight: str | None
 ) -> tuple[Any, Any, Any, Any]:
     """The inputs, the labels, any weights, and the units of the columns."""
-    from ..data.files.reading import read_file
+    from ..files.reading import read_file
 
     apart = [target, weight] if weight else [target]
     if target == weight or set(apart) & set(exclude):

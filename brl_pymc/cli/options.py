@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from ..data.files import FileOptions
+    from ..files import FileOptions
 
 Data = Annotated[
     str,
@@ -71,7 +71,7 @@ def file_options(
     sheet: Annotated[str | None, option("The sheet of a workbook.", "NAME")] = None,
 ) -> "FileOptions":
     """How to read the data file."""
-    from ..data.files import FileOptions
+    from ..files import FileOptions
 
     kinds = {n: v if len(v) > 1 else v[0] for n, v in lists_by_column("--type", types).items()}
     separator = "\t" if separator in ("tab", r"\t") else separator
@@ -91,7 +91,7 @@ def lists_by_column(flag: str, given: Iterable[str] | None) -> dict[str, list[st
 
 def payoff_tables(utilities: str | None, costs: str | None) -> dict[str, Any]:
     """The files' tables, as keyword arguments of ``decide``; the first column names the actions."""
-    from ..data.files import read_table
+    from ..files import read_table
 
     files = {"utilities": utilities, "costs": costs}
     tables = {name: read_table(path) for name, path in files.items() if path}

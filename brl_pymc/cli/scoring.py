@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from ..data.columns import UNSEEN
 from ..data.conditions import describe
-from ..data.files import FileOptions
-from ..data.files.reading import Reading, stream_file
 from ..data.table import Table, encode_table
+from ..files import FileOptions
+from ..files.reading import Reading, stream_file
 from ..output.spreadsheet import csv_bytes, csv_cells, csv_header, csv_rows
 from ..validation.decisions import read_payoffs
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..data.files.reading import Reading
+    from ..files.reading import Reading
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _MANY_ROWS = 100  # among so many, a count or a measurement has ties

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from brl_pymc import load, load_titanic, read_table
 from brl_pymc.cli import run
-from brl_pymc.data.files import decoding
+from brl_pymc.files import decoding
 from tests.awkward import MODELS, NAME, awkward_rows, fitted
 
 BRL = [sys.executable, "-m", "brl_pymc"]

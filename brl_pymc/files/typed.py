@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import python_calamine
 
-from ..table import quoted
+from ..data.table import quoted
 from .header import SAMPLE_ROWS, find_header, tidy_names
 from .source import BATCH_CELLS, Source
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import ALWAYS_MISSING, MAYBE_MISSING, NO_NUMBER
+from ..data.cells import ALWAYS_MISSING, MAYBE_MISSING, NO_NUMBER
 from .numbers import plain_numbers
 
 _INVISIBLE = " \t\n\u00a0\u2007\u202f\u3000\u200b\ufeff"

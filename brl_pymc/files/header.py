@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
-from ..table import quoted
+from ..data.table import quoted
 
 SAMPLE_ROWS = 200
 UNNAMED = "(unnamed {})"

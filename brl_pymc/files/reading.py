@@ -15,9 +15,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..columns import Column
-from ..limits import check_file_size, check_table_size
-from ..table import require_columns
+from ..data.columns import Column
+from ..data.limits import check_file_size, check_table_size
+from ..data.table import require_columns
 from .delimited import open_delimited
 from .header import is_unnamed
 from .interpreter import Interpreter

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..cells import ALWAYS_MISSING, MAYBE_MISSING, TRUTH
-from ..table import quoted
+from ..data.cells import ALWAYS_MISSING, MAYBE_MISSING, TRUTH
+from ..data.table import quoted
 from .dates import has_short_years, looks_like_dates, parse_dates
 from .numbers import bare, has_digits, looks_like_codes, parse_numbers, without_unit
 from .source import FileOptions

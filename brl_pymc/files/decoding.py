@@ -10,7 +10,7 @@ from typing import IO
 
 import charset_normalizer
 
-from ..table import quoted
+from ..data.table import quoted
 
 BLOCK_BYTES = 4 << 20
 

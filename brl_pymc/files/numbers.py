@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import CODE
+from ..data.cells import CODE
 
 _SIMPLE = r"-?[0-9.,]+"
 _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$"

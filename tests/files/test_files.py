@@ -11,8 +11,8 @@ from pandas.testing import assert_frame_equal
 from brl_pymc import read_table
 from brl_pymc.data import limits
 from brl_pymc.data.columns import Column
-from brl_pymc.data.files import FileOptions, decoding, delimited
-from brl_pymc.data.files.reading import stream_file
+from brl_pymc.files import FileOptions, decoding, delimited
+from brl_pymc.files.reading import stream_file
 
 pytestmark = pytest.mark.filterwarnings("ignore:The file is not UTF-8")
 
