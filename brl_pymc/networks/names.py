@@ -7,9 +7,14 @@ from collections.abc import Callable, Sequence
 _WORDS = {"<=": "le_", "<": "lt_", ">=": "ge_", ">": "gt_", ", ": "_to_"}
 
 
-def safe_names(names: Sequence[str], fold: Callable[[str], str] = str.lower) -> list[str]:
-    """Plain names that differ even after `fold`; one that is plain already stays as it is."""
-    plain = [_plain(name) for name in names]
+def safe_names(
+    names: Sequence[str], fold: Callable[[str], str] = str.lower, reserved: str = "(?!)"
+) -> list[str]:
+    """Plain names that differ even after `fold`; one that is plain already stays as it is.
+
+    A name that matches the pattern `reserved` gets an underscore in front.
+    """
+    plain = [f"_{name}" if re.fullmatch(reserved, name) else name for name in map(_plain, names)]
     taken: set[str] = set()
     for index in sorted(range(len(names)), key=lambda index: plain[index] != names[index]):
         stem, copy = plain[index], 1

@@ -7,12 +7,16 @@ from ..networks.names import safe_names
 from ..networks.network import Network
 from ..networks.variables import Variable
 
+# Keywords, and what a reader would take for the start of a number such as 1e5.
+_NO_STATE = r"network|variable|probability|property|type|discrete|default|table|\d+[eE]\w*"
+_NO_NAME = rf"{_NO_STATE}|\d+"
+
 
 def network_bif(network: Network) -> str:
     """The graph and its tables. Names are made plain, and comments give those that changed."""
-    names = safe_names(network.names)
+    names = safe_names(network.names, reserved=_NO_NAME)
     # Readers ignore the letter case of a variable, but not of a state.
-    states = [safe_names(variable.states, fold=str) for variable in network.variables]
+    states = [safe_names(variable.states, str, _NO_STATE) for variable in network.variables]
     lines = ["network classifier {", "}"]
     for name, plain, variable in zip(names, states, network.variables, strict=True):
         lines += _renamed(variable, name, plain)

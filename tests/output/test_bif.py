@@ -1,28 +1,31 @@
 import numpy as np
 import pandas as pd
+import pyagrum
 import pytest
 from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader
 
 from brl_pymc import MarkovBlanketClassifier, NaiveBayesClassifier, TANClassifier, load_titanic
-from brl_pymc.networks.names import safe_names
 from tests.network_examples import clinic, with_gaps
 
 
 def assert_read_back(model, rows, path):
     model.to_bif(path)
-    peer, network = BIFReader(path).get_model(), model.network_
+    reader = BIFReader(path)
+    peer, network = reader.get_model(), model.network_
     assert peer.check_model()
-    names = safe_names(network.names)
+    names, second = reader.variable_names, pyagrum.loadBN(str(path))
     for row, expected in zip(model._states(rows).T, model.predict_proba(rows), strict=True):
         known = zip(names, row, network.sizes, strict=True)
         evidence = {name: peer.states[name][state] for name, state, size in known if state < size}
         answer = VariableElimination(peer).query(names[:1], evidence, show_progress=False)
         np.testing.assert_allclose(answer.values, expected)
+        answer = pyagrum.getPosterior(second, evs=evidence, target=names[0])
+        np.testing.assert_allclose(answer.tolist(), expected, atol=1e-6)  # it reads 32-bit floats
 
 
 @pytest.mark.parametrize("kind", [NaiveBayesClassifier, TANClassifier, MarkovBlanketClassifier])
-def test_pgmpy_reads_back_the_same_probabilities(kind, tmp_path):
+def test_pgmpy_and_pyagrum_read_back_the_same_probabilities(kind, tmp_path):
     X, y = load_titanic()
     assert_read_back(kind().fit(X, y), with_gaps(X[::100], 0.3), tmp_path / "model.bif")
 
@@ -39,7 +42,7 @@ def test_awkward_names_are_made_plain(tmp_path):
     assert '// a_b_3 is "a b"' in model.to_bif()
 
 
-@pytest.mark.parametrize("word", ["default", "table", "variable", "probability", "type"])
+@pytest.mark.parametrize("word", ["default", "table", "variable", "probability", "type", "network", "discrete", "2024", "1e5"])
 def test_a_class_may_be_named_like_a_keyword(word, tmp_path):
     X, y = clinic(100)
     model = TANClassifier().fit(X[["cough", "fever"]], y.replace("yes", word).rename(word))
