@@ -1,14 +1,11 @@
 """What the three network classifiers share."""
 
-from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 from warnings import warn
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_scalar
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from ..data.labels import known_labels
@@ -21,6 +18,7 @@ from ..networks.variables import Variable, discretize
 from ..output.atomic import atomic_write
 from ..output.bif import network_bif
 from .base import TableClassifier
+from .parameters import check_choice, check_whole
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -38,12 +36,6 @@ class NetworkClassifier(TableClassifier):
     notes_ : list of str
         Each limit that the fit ran into; `fit` also warns of them.
     """
-
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "parameters": [StrOptions({"bayes", "mle"})],
-        "bins": [Interval(Integral, 2, 1000, closed="both")],
-        "max_categories": [Interval(Integral, 2, 30_000, closed="both")],
-    }
 
     def __init__(
         self, *, parameters: Parameters = "bayes", bins: int = 5, max_categories: int = 64
@@ -64,7 +56,7 @@ class NetworkClassifier(TableClassifier):
         sample_weight : array-like, optional
             How many rows each row stands for; fractions are used exactly.
         """
-        self._validate_params()
+        self._check_settings()
         table, labels = self._read_training(X, y, sample_weight)
         variables, sample, self.notes_ = discretize(table, labels, self.bins, self.max_categories)
         nodes, parents = self._learn_structure(variables, sample)
@@ -179,10 +171,15 @@ class NetworkClassifier(TableClassifier):
         """
         from ..networks.draws import network_draws  # xarray is slow to import
 
-        check_scalar(draws, "draws", Integral, min_val=1)
+        check_whole("draws", draws, 1)
         rows = None if X is None and y is None else self._labelled_states(X, y)
         seed = int(np.random.default_rng(random_state).integers(2**63))
         return network_draws(self._network, draws, seed, rows)
+
+    def _check_settings(self) -> None:
+        check_choice("parameters", self.parameters, ["bayes", "mle"])
+        check_whole("bins", self.bins, 2, 1000)
+        check_whole("max_categories", self.max_categories, 2, 30_000)
 
     def _learn_structure(
         self, variables: tuple[Variable, ...], sample: Sample

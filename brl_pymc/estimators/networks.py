@@ -1,11 +1,9 @@
 """The three Bayesian-network classifiers."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import pandas as pd
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from ..networks.constraints import forced_pairs
@@ -18,6 +16,7 @@ from ..networks.skeleton import Testing
 from ..networks.tree import naive_parents, tree_parents
 from ..networks.variables import Variable
 from .network_base import NetworkClassifier
+from .parameters import check_choice, check_fraction, check_whole
 
 
 class NaiveBayesClassifier(NetworkClassifier):
@@ -89,17 +88,6 @@ class MarkovBlanketClassifier(NetworkClassifier):
         As in `NaiveBayesClassifier`.
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **NetworkClassifier._parameter_constraints,
-        "structure": [StrOptions({"score", "pc"})],
-        "test": [StrOptions({"g2", "chi2"})],
-        "significance": [Interval(Real, 0, 1, closed="neither")],
-        "max_conditioning": [Interval(Integral, 0, None, closed="left")],
-        "max_tests": [Interval(Integral, 0, None, closed="left")],
-        "forced_inputs": ["array-like", set, str],
-        "forced_arcs": ["array-like", set],
-    }
-
     def __init__(
         self,
         *,
@@ -140,6 +128,14 @@ class MarkovBlanketClassifier(NetworkClassifier):
         figures = dict.fromkeys(["statistic", "p_value", "rows"], float)
         columns = ["first", "second", "given", "degrees_of_freedom", *figures, "outcome"]
         return pd.DataFrame(self._tests, columns=columns).astype(figures)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_choice("structure", self.structure, ["score", "pc"])
+        check_choice("test", self.test, ["g2", "chi2"])
+        check_fraction("significance", self.significance)
+        check_whole("max_conditioning", self.max_conditioning, 0)
+        check_whole("max_tests", self.max_tests, 0)
 
     def _learn_structure(
         self, variables: tuple[Variable, ...], sample: Sample

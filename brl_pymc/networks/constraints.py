@@ -20,6 +20,8 @@ def forced_pairs(
 
     `names` are the nodes, class first; `columns` also has the inputs that became no node.
     """
+    if not (isinstance(inputs, Iterable) and isinstance(arcs, Iterable)):
+        raise ValueError("forced_inputs and forced_arcs must be lists.")
     inputs, arcs = [inputs] if isinstance(inputs, str) else sorted(inputs), list(arcs)
     if any(isinstance(arc, str) or len(arc) != 2 for arc in arcs):
         raise ValueError("forced_arcs must be a list of (parent, child) pairs of names.")

@@ -42,7 +42,10 @@ def test_awkward_names_are_made_plain(tmp_path):
     assert '// a_b_3 is "a b"' in model.to_bif()
 
 
-@pytest.mark.parametrize("word", ["default", "table", "variable", "probability", "type", "network", "discrete", "2024", "1e5"])
+@pytest.mark.parametrize(
+    "word",
+    ["default", "table", "variable", "probability", "type", "network", "discrete", "2024", "1e5"],
+)
 def test_a_class_may_be_named_like_a_keyword(word, tmp_path):
     X, y = clinic(100)
     model = TANClassifier().fit(X[["cough", "fever"]], y.replace("yes", word).rename(word))
