@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from base64 import b64decode, b64encode
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,12 +15,10 @@ from ..data.table import Table
 from ..posterior.convergence import Convergence
 from ..posterior.draws import PRIOR_PARAMETERS, Posterior
 from ..posterior.predictions import Ensemble
-from ..posterior.printed import ListPath, check_length
-from ..posterior.scores import LengthCurve
 from ..rules.antecedents import Antecedents
 from ..rules.rule_list import RuleList
-from ..validation.decisions import read_payoffs
 from .base import TableClassifier
+from .printed_list import PrintedListMixin
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -41,7 +36,7 @@ _SAMPLING = (
 )
 
 
-class BayesianRuleListClassifier(TableClassifier):
+class BayesianRuleListClassifier(PrintedListMixin, TableClassifier):
     """An if / else-if / else list for a raw table, from a converged posterior over lists.
 
     The model is that of Letham, Rudin, McCormick and Madigan (2015). The printed list is fitted
@@ -60,8 +55,17 @@ class BayesianRuleListClassifier(TableClassifier):
         How the pool of antecedents is made; see `mine_antecedents`.
     antecedents : Antecedents, optional
         A ready pool, which skips mining.
-    max_rules : int, optional
-        The most rules that the printed list may have. It does not change the posterior.
+    max_rules, max_conditions : int, optional
+        The most rules, and the most conditions in all, that the printed list may have. Like the
+        next three, they do not change the posterior.
+    pos_label : optional
+        The class that is printed, and whose probability `falling` and `monotonic_cst` call the
+        risk. Of two classes it is the second by default.
+    falling : bool or "auto"
+        Whether the risk must fall from each printed rule to the next. With "auto" and two
+        classes, the list is ordered by risk wherever that costs little.
+    monotonic_cst : dict or array-like of int, optional
+        By column: 1 if a higher value must never lower the risk, -1 if it must never raise it.
     moves : {"auto", "paper"}
         "paper" is exactly the paper's three moves, untempered.
     chains : int
@@ -102,6 +106,10 @@ class BayesianRuleListClassifier(TableClassifier):
         exclude: Iterable[str] | None = None,
         antecedents: Antecedents | None = None,
         max_rules: int | None = None,
+        max_conditions: int | None = None,
+        pos_label: Any = None,
+        falling: bool | str = "auto",
+        monotonic_cst: Any = None,
         moves: str = "auto",
         chains: int = 4,
         draws: int | None = None,
@@ -123,6 +131,10 @@ class BayesianRuleListClassifier(TableClassifier):
         self.exclude = exclude
         self.antecedents = antecedents
         self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.pos_label = pos_label
+        self.falling = falling
+        self.monotonic_cst = monotonic_cst
         self.moves = moves
         self.chains = chains
         self.draws = draws
@@ -150,19 +162,15 @@ class BayesianRuleListClassifier(TableClassifier):
         self._uses_posterior()
         for name in "chains", "draws", "proposals_per_draw":
             check_count(name, getattr(self, name))
-        if self.max_rules is not None:
-            check_length("max_rules", self.max_rules)
         self.__dict__.pop("rule_list_", None)  # a fit that fails must not leave the last one's
         exclude = () if self.exclude is None else self.exclude
         table, labels = self._read_training(X, y, sample_weight, exclude=exclude)
+        self._check_list_settings(table)
         pool, prior = self._pool_and_prior(table, labels)
         sampling = {name: getattr(self, name) for name in _SAMPLING}
         self.idata_, self.convergence_ = sample_rule_lists(pool, table, labels, **prior, **sampling)
         self._read_draws(posterior := self._posterior)
-        path = ListPath(posterior)
-        self._curve: LengthCurve | None = path.curve
-        most = len(path.lists) if self.max_rules is None else self.max_rules
-        self.rule_list_, self._rule_draws = path.rule_list(min(path.sufficient_length(), most))
+        self._fit_list(posterior)
         return self
 
     def _pool_and_prior(self, table: Table, labels: Labels) -> tuple[Antecedents, dict[str, Any]]:
@@ -229,6 +237,8 @@ class BayesianRuleListClassifier(TableClassifier):
             raise ValueError(
                 f"predict_with must be 'list' or 'posterior', not {self.predict_with!r}."
             )
+        if self.predict_with == "posterior":
+            self._check_average_allowed()
         return self.predict_with == "posterior"
 
     @property
@@ -252,60 +262,10 @@ class BayesianRuleListClassifier(TableClassifier):
         predictor = self._predictor
         return predictor.predict_interval(self._read_rows(X, predictor.antecedents.columns))
 
-    def decision_rule(self, X: Any) -> np.ndarray:
-        """Which printed rule decides each row: 0 is the first, ``len(rule_list_)`` the default."""
-        check_is_fitted(self)
-        return self.rule_list_.decision_rule(self._read_rows(X, self.rule_list_.columns))
-
-    def length_curve(self, X: Any = None, y: Any = None) -> pd.DataFrame:
-        """AUC, accuracy and log loss of the best list of each length, with no new sampling.
-
-        Parameters
-        ----------
-        X, y : optional
-            Held-out rows to score on. Without them the scores are those that the posterior
-            expects for new labels of the training rows, which is on the hopeful side.
-        """
-        check_is_fitted(self)
-        curve = self._curve or ListPath(self._posterior).curve
-        return curve.scores(None if X is None else self._read_rows(X, curve.antecedents.columns), y)
-
-    def with_length(self, n_rules: int) -> Self:
-        """A copy whose printed list is the best of `n_rules` rules, with no new sampling.
-
-        It has fewer if no longer list predicts better.
-        """
-        check_is_fitted(self)
-        check_length("n_rules", n_rules)
-        resized = copy(self).set_params(max_rules=n_rules)
-        resized.rule_list_, resized._rule_draws = ListPath(self._posterior).rule_list(n_rules)
-        return resized
-
-    def rule_actions(self, utilities: Any = None, *, costs: Any = None) -> pd.DataFrame:
-        """Each printed rule's best action, and the posterior probability that it is the best.
-
-        Parameters
-        ----------
-        utilities, costs : DataFrame, dict or array, optional
-            As for `decide`.
-        """
-        check_is_fitted(self)
-        payoffs = read_payoffs(self.classes_, utilities, costs)
-        verdicts = payoffs.judge(self.rule_list_.probabilities, self._rule_draws)
-        return self.rule_list_.to_frame()[["antecedent", "rows"]].join(verdicts)
-
     def _fitted_state(self) -> dict[str, Any]:
-        draws = b64encode(self._rule_draws.astype("<f4").tobytes()).decode()
-        return {
-            "rule_list": self.rule_list_.to_dict(),
-            "rule_draws": draws,
-            "convergence": self.convergence_.to_dict(),
-        }
+        return {**self._list_state(), "convergence": self.convergence_.to_dict()}
 
     def _restore(self, state: dict[str, Any], idata: xr.DataTree) -> None:
         self.idata_, self.convergence_ = idata, Convergence.from_dict(state["convergence"])
         self._read_draws(self._posterior)
-        self._curve = None
-        self.rule_list_ = RuleList.from_dict(state["rule_list"])
-        draws = np.frombuffer(b64decode(state["rule_draws"]), "<f4")
-        self._rule_draws = draws.reshape(-1, *self.rule_list_.probabilities.shape)
+        self._restore_list(state)
