@@ -137,7 +137,12 @@ class _Draws:
 
     @cached_property
     def _lists(self) -> list[np.ndarray]:
-        return [self._ensemble.used[rules[rules >= 0]] for rules in self._ensemble.lists]
+        return [
+            rules[rules >= 0]
+            for rules in self.posterior.lists.reshape(-1, self.posterior.lists.shape[-1])[
+                self._ensemble.draws
+            ]
+        ]
 
     @cached_property
     def _fitted_log_prior(self) -> np.ndarray:

@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
+from ..data.bitsets import intersections
 from ..data.labels import Labels
 from ..rules.antecedents import Antecedents
+from ..rules.conjunctions import basis_from_dict
 
 PRIOR_PARAMETERS = ("expected_length", "expected_cardinality", "alpha")
 
 
 class Training(NamedTuple):
-    bits: np.ndarray  # (antecedent, word)
+    bits: np.ndarray  # (member of the basis, word)
     labels: np.ndarray  # class codes
     weights: np.ndarray
 
@@ -24,8 +26,14 @@ class Posterior:
 
     Attributes
     ----------
+    basis : Antecedents
+        What rules are joined from: the single conditions, or a fixed pool.
+    antecedents : Antecedents
+        The fixed pool, or else the conjunctions that the draws use.
+    members : ndarray (antecedent, place)
+        What each antecedent joins, as indices into `basis` padded with -1.
     lists : ndarray (chain, draw, slot)
-        Pool indices in list order, padded with -1.
+        Indices into `antecedents` in list order, padded with -1.
     lengths, log_posterior : ndarray (chain, draw)
     theta : ndarray (chain, draw, slot + 1, class)
         Row j belongs to the rule at position j, and the last row to the default rule.
@@ -34,14 +42,33 @@ class Posterior:
     def __init__(self, idata: Any) -> None:
         self.idata: Any = idata  # xarray cannot tell a type checker a group from an array
         self.lists: np.ndarray = idata["posterior"]["antecedents"].values
+        self.is_pool = "conditions" not in idata["posterior"]
+        if not self.is_pool:
+            self.lists, self.members = _numbered(self.lists, idata["posterior/conditions"].values)
         self.theta: np.ndarray = idata["posterior"]["theta"].values
         self.classes: np.ndarray = idata["posterior"]["outcome"].values
         self.log_posterior: np.ndarray = idata["sample_stats"]["log_posterior"].values
         self.lengths: np.ndarray = (self.lists >= 0).sum(axis=-1)
 
     @cached_property
+    def basis(self) -> Antecedents:
+        return basis_from_dict(self._description["antecedents"])
+
+    @cached_property
+    def members(self) -> np.ndarray:
+        return np.arange(len(self.basis))[:, None]
+
+    @cached_property
     def antecedents(self) -> Antecedents:
-        return Antecedents.from_dict(self._description["antecedents"])
+        return self.basis if self.is_pool else self.basis.joined(self.members)
+
+    @property
+    def most_members(self) -> int:
+        return self.members.shape[1]
+
+    def bits_of(self, antecedents: Any) -> np.ndarray:
+        """The training rows that these antecedents match, as (antecedent, word)."""
+        return intersections(self.training.bits, self.members[np.asarray(antecedents, np.intp)])
 
     @property
     def target(self) -> str:
@@ -121,4 +148,11 @@ def describe_model(antecedents: Antecedents, target: str) -> np.ndarray:
 
 
 def pool_of(description: np.ndarray) -> Antecedents:
-    return Antecedents.from_dict(json.loads(description.tobytes())["antecedents"])
+    return basis_from_dict(json.loads(description.tobytes())["antecedents"])
+
+
+def _numbered(names: np.ndarray, conditions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Lists whose antecedents have any `names`, with those numbered from 0; and their members."""
+    used, lists = names >= 0, np.full(names.shape, -1)
+    _, first, lists[used] = np.unique(names[used], return_index=True, return_inverse=True)
+    return lists, conditions[used][first].astype(np.intp)

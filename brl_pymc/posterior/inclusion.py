@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.bitsets import count
+from ..data.bitsets import count, intersections
 from ..data.table import quoted
 from .draws import Posterior, as_posterior
 from .subsample import plain_rows, take_rows
@@ -81,8 +81,8 @@ def _by_group(posterior: Posterior) -> pd.DataFrame:
     visited = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     bits, _, weights = posterior.training
     rows = plain_rows(weights, _COMPARED_ROWS, np.random.default_rng(0))
-    leader = np.arange(len(names))
-    leader[visited] = visited[_leaders(take_rows(bits, visited, rows))]
+    some, leader = take_rows(bits, np.arange(len(bits)), rows), np.arange(len(names))
+    leader[visited] = visited[_leaders(intersections(some, posterior.members[visited]))]
     members: dict[int, list[str]] = {}
     for antecedent in visited:
         members.setdefault(leader[antecedent], []).append(names[antecedent])

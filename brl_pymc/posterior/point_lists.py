@@ -47,5 +47,5 @@ def _beyond_rounding(values: np.ndarray, mean: float) -> np.ndarray:
 def _best_of(posterior: Posterior, eligible: np.ndarray) -> RuleList:
     rules = posterior.lists[eligible][posterior.log_posterior[eligible].argmax()]
     rules = rules[rules >= 0]
-    bits = posterior.training.bits[rules]
+    bits = posterior.bits_of(rules)
     return given_list(posterior.antecedents.take(rules), bits, posterior.labels, posterior.alpha)

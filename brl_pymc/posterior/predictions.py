@@ -6,48 +6,49 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..data.bitsets import n_words, transpose
+from ..data.bitsets import intersections, n_words, transpose, words_by_row
+from ..data.grouped import lay_out, merge_rows, whole_weights
 from ..rules.antecedents import Antecedents
 from ..rules.capture import first_positions
-from ..rules.grouped import GroupedRows, weight_digits
 from ..rules.rule_list import INTERVAL
 from .draws import Posterior, as_posterior
 
 MOST_DRAWS = 1_000
-_WORDS_AT_ONCE = 16
+_WORDS_AT_ONCE, _WORDS_COUNTED = 16, 128
 _FIGURES_IN_BLOCK = 1 << 21
 _FIGURES_IN_CACHE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Evenly spaced draws, cut down to the antecedents that they use."""
+    """Evenly spaced draws, cut down to the members of the basis that they use."""
 
-    used: np.ndarray  # indices into the whole pool
-    antecedents: Antecedents
-    lists: np.ndarray  # (draw, slot): indices into `used`, padded with -1
+    used: np.ndarray  # indices into the whole basis
+    antecedents: Antecedents  # those members
+    members: np.ndarray  # (rule, place): what each rule joins, as indices into `used`, or -1
+    lists: np.ndarray  # (draw, slot): indices into `members`, padded with -1
     theta: np.ndarray  # (draw, slot + 1, class); the default rule follows the last rule at once
+    draws: np.ndarray  # (draw,): which they are, counting through one chain after another
 
     @classmethod
-    def of(cls, posterior: Posterior, also: Sequence[int] = ()) -> Self:
-        """The ensemble of a posterior; `also` are antecedents to keep even if no draw has them."""
+    def of(cls, posterior: Posterior, also: Sequence[int] = (), most: int = MOST_DRAWS) -> Self:
+        """The ensemble of a posterior; `also` are members to keep even if no draw has them."""
         n_chains, n_draws = posterior.lengths.shape
         total = n_chains * n_draws
-        flat = np.linspace(0, total, min(total, MOST_DRAWS), endpoint=False).astype(np.intp)
+        flat = np.linspace(0, total, min(total, most), endpoint=False).astype(np.intp)
         kept = np.divmod(flat, n_draws)
         lengths, theta = posterior.lengths[kept], posterior.theta[kept]
         theta[np.arange(len(flat)), lengths] = theta[:, -1]
-        lists = posterior.lists[kept][:, : lengths.max()]
-        used = np.union1d(lists[lists >= 0], also).astype(np.intp)
-        lists = np.where(lists >= 0, np.searchsorted(used, lists), -1)
         theta = np.ascontiguousarray(theta[:, : lengths.max() + 1])
-        return cls(used, posterior.antecedents.take(used), lists, theta)
+        rules, lists = _renumbered(posterior.lists[kept][:, : lengths.max()])
+        used, members = _renumbered(posterior.members[rules], also)
+        return cls(used, posterior.basis.take(used), members, lists, theta, flat)
 
     def positions(self, bits: np.ndarray, n_rows: int) -> Iterator[tuple[slice, np.ndarray]]:
         """For the rows `bits` (used, word), in blocks, the deciding rule's position (draw, row)."""
         for start in range(0, n_rows, 64 * _WORDS_AT_ONCE):
             stop = min(start + 64 * _WORDS_AT_ONCE, n_rows)
-            misses = _misses(bits[:, start // 64 : n_words(stop)])
+            misses = self._misses(bits[:, start // 64 : n_words(stop)])
             yield slice(start, stop), first_positions(misses.take(self.lists.T, 0), stop - start)
 
     def blocks(self, bits: np.ndarray, n_rows: int) -> Iterator[tuple[slice, np.ndarray]]:
@@ -72,18 +73,20 @@ class Ensemble:
         self, patterns: np.ndarray, groups: np.ndarray, n_groups: int, weights: np.ndarray
     ) -> np.ndarray:
         """The weight of each group of these rows under each rule, as (draw, slot + 1, group)."""
-        rows = GroupedRows(patterns, groups, n_groups, weight_digits(weights))
-        misses = _misses(np.ascontiguousarray(rows.by_word.T))
-        reaching = np.zeros((len(self.lists), self.lists.shape[1] + 2, n_groups), np.int64)
-        reaching[:, 0] = rows.totals
-        step = max(_FIGURES_IN_CACHE // len(rows.everyone), 1)
-        for start in range(0, len(self.lists), step):
-            lists = self.lists[start : start + step]
-            left = np.tile(rows.everyone, (len(lists), 1))
-            for slot, rules in enumerate(lists.T[(lists >= 0).any(axis=0)], 1):
+        whole, unit = whole_weights(weights)
+        rows = lay_out(np.arange(len(groups)), groups, whole)
+        bits, everyone = words_by_row(patterns, rows.source).T, rows.everyone
+        reaching = np.zeros((len(self.lists), self.lists.shape[1] + 2, n_groups))
+        for start in range(0, len(everyone), _WORDS_COUNTED):
+            words = slice(start, start + _WORDS_COUNTED)
+            part = rows._replace(shifts=rows.shifts[words], groups=rows.groups[words])
+            misses = self._misses(bits[:, words])
+            left = np.tile(everyone[words], (len(self.lists), 1))
+            reaching[:, 0] += part.count(left[:1], n_groups)
+            for slot, rules in enumerate(self.lists.T, 1):
                 left &= misses.take(rules, axis=0)
-                reaching[start : start + step, slot] = rows.count(left)
-        return -np.diff(reaching, axis=1)
+                reaching[:, slot] += part.count(left, n_groups)
+        return -unit * np.diff(reaching, axis=1)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The posterior mean probabilities (row, class) for a table."""
@@ -98,10 +101,16 @@ class Ensemble:
             intervals[rows] = central_interval(draws)
         return intervals[groups]
 
+    def _misses(self, bits: np.ndarray) -> np.ndarray:
+        """The rows that each rule misses; the padding, -1, picks one that no row gets past."""
+        matched = intersections(np.ascontiguousarray(bits), self.members)
+        return np.vstack([~matched, np.zeros(bits.shape[1], np.uint64)])
 
-def _misses(bits: np.ndarray) -> np.ndarray:
-    """The rows that each antecedent misses; the padding, -1, picks one that no row gets past."""
-    return np.vstack([~bits, np.zeros(bits.shape[1], np.uint64)])
+
+def _renumbered(padded: np.ndarray, also: Sequence[int] = ()) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers that occur, and the padded array as indices into them."""
+    used = np.union1d(padded[padded >= 0], also).astype(np.intp)
+    return used, np.where(padded >= 0, np.searchsorted(used, padded), -1)
 
 
 def _picked(figures: np.ndarray, positions: np.ndarray) -> np.ndarray:
@@ -124,12 +133,8 @@ def distinct_rows(
 
     Returns each group's pattern of matches as bits (group, word), and the group of each row.
     """
-    patterns = transpose(bits, sets)[:n_rows]
-    if not patterns.size:
-        return patterns[:1], np.zeros(n_rows, np.intp)
-    keys = patterns.view(f"V{8 * patterns.shape[1]}").ravel()
-    distinct, groups = np.unique(keys, return_inverse=True)
-    return distinct.view(np.uint64).reshape(-1, patterns.shape[1]), groups
+    examples, groups = merge_rows(bits if sets is None else bits[sets], np.zeros(n_rows))
+    return transpose(bits, sets)[examples], groups
 
 
 def posterior_probabilities(source: Any, X: Any) -> np.ndarray:

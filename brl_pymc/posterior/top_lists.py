@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .draws import as_posterior
+from .draws import Posterior, as_posterior
 from .printed import check_length
 
 type Rules = tuple[int, ...]
@@ -37,7 +37,8 @@ def top_lists(source: Any, n: int = 10, *, ignore_order: bool = False) -> pd.Dat
     """
     posterior = as_posterior(source)
     check_length("n", n)
-    bits = None if ignore_order else posterior.training.bits
+    if not ignore_order:
+        _ = posterior.training  # refuses a model without rows, whatever lists were drawn
     lists = posterior.lists.reshape(-1, posterior.lists.shape[-1])
     drawn = Counter(tuple(rules[rules >= 0].tolist()) for rules in lists)
     orders_of = defaultdict(list)
@@ -47,7 +48,7 @@ def top_lists(source: Any, n: int = 10, *, ignore_order: bool = False) -> pd.Dat
     found = []
     for orders in orders_of.values():
         any_order = sum(drawn[rules] for rules in orders)
-        for same in [orders] if bits is None else _by_partition(bits, orders):
+        for same in [orders] if ignore_order else _by_partition(posterior, orders):
             found.append((same[0], sum(drawn[rules] for rules in same), any_order, len(same)))
     found.sort(key=lambda entry: entry[1:3], reverse=True)
 
@@ -59,13 +60,13 @@ def top_lists(source: Any, n: int = 10, *, ignore_order: bool = False) -> pd.Dat
     return pd.DataFrame(table, columns=["rules", "length", "probability", "any_order", "orders"])
 
 
-def _by_partition(bits: np.ndarray, orders: list[Rules]) -> list[list[Rules]]:
+def _by_partition(posterior: Posterior, orders: list[Rules]) -> list[list[Rules]]:
     """Orders of one set of rules, grouped by the rows that each rule decides."""
     if len(orders) == 1:
         return [orders]
     groups: dict[Hashable, list[Rules]] = defaultdict(list)
     for rules in orders:
-        decided = bits[list(rules)]
+        decided = posterior.bits_of(rules)
         decided[1:] &= ~np.bitwise_or.accumulate(decided[:-1], axis=0)
         groups[sha1(decided[np.argsort(rules)], usedforsecurity=False).digest()].append(rules)
     return list(groups.values())

@@ -147,7 +147,15 @@ class Antecedents:
     def take(self, indices: Iterable[int]) -> Antecedents:
         """The pool of the given antecedents, in that order."""
         chosen = np.fromiter(indices, np.intp)
-        return self.from_members(self.conditions, self.members[chosen], self.cardinalities[chosen])
+        return self.joined(chosen[:, None])
+
+    def joined(self, members: np.ndarray) -> Antecedents:
+        """The pool whose antecedent i joins those on line i of `members`, padded with -1."""
+        parts = np.vstack([self.members, np.full(self.members.shape[1], -1)])[members]
+        parts = parts.reshape(len(members), members.shape[1] * self.members.shape[1])
+        parts = np.take_along_axis(parts, np.argsort(parts < 0, axis=1, kind="stable"), axis=1)
+        sizes = np.append(self.cardinalities, 0)[members].sum(axis=1)
+        return Antecedents.from_members(self.conditions, parts, sizes)
 
     def bits(self, X: Any) -> np.ndarray:
         """The rows of `X` that each antecedent matches, as uint64 (antecedent, word)."""

@@ -37,7 +37,7 @@ def test_means_blocks_and_counts_agree_with_applying_each_list(longest):
     lists = np.array([rng.permutation(300)[:longest] for _ in range(40)])
     lists[1:][np.arange(longest) >= rng.integers(longest + 1, size=(39, 1))] = -1
     theta = rng.random((40, longest + 1, 3))
-    ensemble = Ensemble(np.arange(300), None, lists, theta)
+    ensemble = Ensemble(np.arange(300), None, np.arange(300)[:, None], lists, theta, None)
     always = np.ones((len(matches), 1), bool)
     positions = np.array([np.hstack([matches[:, d[d >= 0]], always]).argmax(1) for d in lists])
     drawn = theta[np.arange(40)[:, None], positions]

@@ -40,13 +40,13 @@ class Cases:
 
 def training_cases(posterior: Posterior, rows: np.ndarray) -> Cases:
     """Some of a rule list's own training rows."""
-    bits = take_rows(posterior.training.bits, np.arange(len(posterior.antecedents)), rows)
+    bits = take_rows(posterior.training.bits, np.arange(len(posterior.basis)), rows)
     return _rule_list_cases(posterior, bits, posterior.labels.take(rows))
 
 
 def new_cases(posterior: Posterior, table: Table, labels: Labels) -> Cases:
     """Any rows, under a rule list."""
-    return _rule_list_cases(posterior, posterior.antecedents.bits(table), labels)
+    return _rule_list_cases(posterior, posterior.basis.bits(table), labels)
 
 
 def _rule_list_cases(posterior: Posterior, bits: np.ndarray, labels: Labels) -> Cases:
@@ -55,5 +55,10 @@ def _rule_list_cases(posterior: Posterior, bits: np.ndarray, labels: Labels) -> 
     ensemble = replace(ensemble, lists=ensemble.lists[kept], theta=ensemble.theta[kept])
 
     probabilities = (block for _, block in ensemble.blocks(bits[ensemble.used], len(labels)))
-    used = 2 * visits(posterior) >= posterior.lengths.size
-    return Cases(labels, probabilities, posterior.antecedents, bits, used)
+    members = posterior.members
+    uses = np.bincount(
+        members.ravel() + 1, visits(posterior).repeat(members.shape[1]), len(bits) + 1
+    )
+    return Cases(
+        labels, probabilities, posterior.basis, bits, 2 * uses[1:] >= posterior.lengths.size
+    )

@@ -85,7 +85,7 @@ def _check_rule_list(
         labels = known_labels(posterior.target, posterior.classes, len(grid), y, weights)
         rows = plain_rows(labels.weights, most, rng)
         read = getattr(source, "_read_rows", encode_table)
-        table = read(grid.take(rows, axis=0), posterior.antecedents.columns)
+        table = read(grid.take(rows, axis=0), posterior.basis.columns)
         cases = new_cases(posterior, table, labels.take(rows))
     return run_checks(cases, rng, total_rows=_total(labels), on_training_rows=X is None)
 
