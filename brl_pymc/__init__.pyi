@@ -1,5 +1,6 @@
 from .data.datasets import load_tictactoe as load_tictactoe
 from .data.datasets import load_titanic as load_titanic
+from .data.unfamiliar import allow_unfamiliar_rows as allow_unfamiliar_rows
 from .estimators.compare import compare as compare
 from .estimators.networks import MarkovBlanketClassifier as MarkovBlanketClassifier
 from .estimators.networks import NaiveBayesClassifier as NaiveBayesClassifier

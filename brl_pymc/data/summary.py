@@ -14,17 +14,21 @@ _TAIL = 0.05
 
 @dataclass(frozen=True)
 class Extent:
-    """The numbers from `low` to `high`, less those nearer to zero than `least` but for zero."""
+    """The numbers from `low` to `high`, less those nearer to zero than `least` but for zero.
+
+    `share_outside` is of the training values that are not zero.
+    """
 
     low: float
     high: float
     least: float
     share_outside: float
 
-    def excludes(self, values: np.ndarray) -> np.ndarray:
+    def excludes(self, values: np.ndarray, small_too: bool = True) -> np.ndarray:
         """Which values lie outside. Missing and infinite ones do not."""
-        sizes = np.abs(values)
-        beyond = (values < self.low) | (values > self.high) | ((sizes < self.least) & (sizes > 0))
+        sizes, beyond = np.abs(values), (values < self.low) | (values > self.high)
+        if small_too:
+            beyond |= (sizes < self.least) & (sizes > 0)
         return beyond & (sizes < np.inf)
 
 
@@ -133,7 +137,7 @@ def _extents(distinct: np.ndarray, totals: np.ndarray) -> tuple[Extent, ...]:
     tail = int(_TAIL * len(sizes))
     large = _rough(4 * sizes[-1 - tail])
     most = -large, large, _rough(sizes[tail] / 2)
-    outside = totals[Extent(*most, 0.0).excludes(distinct)].sum() / totals.sum()
+    outside = totals[Extent(*most, 0.0).excludes(distinct)].sum() / totals[distinct != 0].sum()
     return Extent(*whole, 0.0), Extent(*most, float(outside))
 
 

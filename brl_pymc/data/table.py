@@ -1,8 +1,9 @@
 """Raw frames and arrays as typed, encoded tables."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
 from numbers import Integral
@@ -12,8 +13,10 @@ import numpy as np
 import pandas as pd
 
 from .columns import Column, learn_column
+from .identifiers import why_personal
 from .labels import Labels, as_target, as_weights, learn_labels
 from .limits import check_table_size
+from .unfamiliar import check_batch
 
 type Grid = pd.DataFrame | np.ndarray
 
@@ -22,12 +25,14 @@ type Grid = pd.DataFrame | np.ndarray
 class Table:
     """Columns and their encoded values; ``table[name]`` is one float64 array.
 
-    An array may share memory with the caller's data, so never write to it.
+    An array may share memory with the caller's data, so never write to it. `left_out` says, by
+    name, why each identifier or column of free text is absent.
     """
 
     columns: tuple[Column, ...]
     values: tuple[np.ndarray, ...]
     n_rows: int
+    left_out: Mapping[str, str] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self._by_name[name]
@@ -47,7 +52,13 @@ class Table:
         return dict(zip(self.names, self.values, strict=True))
 
 
-def learn_table(X: Any, *, exclude: Iterable[str] = (), weights: np.ndarray | None = None) -> Table:
+def learn_table(
+    X: Any,
+    *,
+    exclude: Iterable[str] = (),
+    include: Iterable[str] = (),
+    labels: Labels | None = None,
+) -> Table:
     """Decide what each column of a raw table holds, and encode it.
 
     Parameters
@@ -56,26 +67,37 @@ def learn_table(X: Any, *, exclude: Iterable[str] = (), weights: np.ndarray | No
         A ``Table`` passes through. The columns of an array are named x0, x1, ...
     exclude : iterable of str
         Columns to leave out.
-    weights : ndarray, optional
-        Each row's positive weight, for the columns' summaries.
+    include : iterable of str
+        Columns to keep even if they look like identifiers or free text.
+    labels : Labels, optional
+        The rows' classes and positive weights.
     """
     if isinstance(X, Table):
         return X
     grid = as_grid(X)
     names = column_names(grid)
-    left_out = [exclude] if isinstance(exclude, str) else [_name(label) for label in exclude]
-    require_columns(left_out, names)
+    exclude, include = _names(exclude), _names(include)
+    require_columns([*exclude, *include], names)
     _refuse_duplicates(names)
-    kept = [(n, key) for n, key in zip(names, _keys(grid), strict=True) if n not in left_out]
+    kept = [(n, key) for n, key in zip(names, _keys(grid), strict=True) if n not in exclude]
     _refuse_empty(len(grid), len(kept))
     check_table_size(len(grid), len(kept))
-    columns, values = zip(*(learn_column(n, _values(grid, key)) for n, key in kept), strict=True)
-    columns = tuple(c.summarized(v, weights) for c, v in zip(columns, values, strict=True))
-    return Table(columns, values, len(grid))
+    weights = None if labels is None or (labels.weights == 1).all() else labels.weights
+    classes = None if labels is None else labels.codes
+    learned, left_out = [], {}
+    for name, key in kept:
+        column, encoded = learn_column(name, _values(grid, key))
+        if name not in include and (why := why_personal(column, encoded, weights, classes)):
+            left_out[name] = why
+        else:
+            learned.append((column.summarized(encoded, weights), encoded))
+    blank = Column(kept[0][0], "number"), np.full(len(grid), np.nan)  # no model needs it
+    columns, values = zip(*learned or [blank], strict=True)
+    return Table(columns, values, len(grid), left_out)
 
 
 def encode_table(X: Any, columns: Iterable[Column], names: Sequence[str] | None = None) -> Table:
-    """Encode new rows as the training rows were.
+    """Encode new rows as the training rows were, refusing raw rows that are unlike them.
 
     Parameters
     ----------
@@ -89,6 +111,34 @@ def encode_table(X: Any, columns: Iterable[Column], names: Sequence[str] | None 
     columns = tuple(columns)
     if isinstance(X, Table):
         return _recode(X, columns)
+    table = read_rows(X, columns, names)
+    _check_familiar(table)
+    return filled(table)
+
+
+def filled(table: Table) -> Table:
+    """The table with each column's typical value, if it has one, in its gaps."""
+    values = tuple(c.filled(v) for c, v in zip(table.columns, table.values, strict=True))
+    return replace(table, values=values)
+
+
+def _check_familiar(table: Table) -> None:
+    """Refuse rows from `read_rows` that are unlike the training rows; warn of gaps to be filled."""
+    gaps = []
+    for column, values in zip(table.columns, table.values, strict=True):
+        check_batch(column, values)
+        if column.fill is not None and (n_gaps := np.count_nonzero(np.isnan(values))):
+            gaps.append(f"{column.name} = {column.show(column.fill)} in {n_gaps:,}")
+    if gaps:
+        warnings.warn(
+            f"Gaps that training did not have were filled with typical values: {', '.join(gaps)} "
+            f"of {table.n_rows:,} rows. `flags(X)` shows which.",
+            stacklevel=4,
+        )
+
+
+def read_rows(X: Any, columns: tuple[Column, ...], names: Sequence[str] | None = None) -> Table:
+    """Raw rows as `encode_table` gives them, but with their gaps."""
     grid = as_grid(X)
     keys = _keys(grid)
     if names is None or isinstance(grid, pd.DataFrame):
@@ -98,17 +148,22 @@ def encode_table(X: Any, columns: Iterable[Column], names: Sequence[str] | None 
     require_columns(needed, present)
     if len(present) < len(names):
         _refuse_duplicates([name for name in names if name in needed])
-    values = tuple(column.encode(_values(grid, present[column.name])) for column in columns)
+    values = tuple(column.read(_values(grid, present[column.name])) for column in columns)
     return Table(columns, values, len(grid))
 
 
 def training_data(
-    X: Any, y: Any, sample_weight: Any = None, *, exclude: Iterable[str] = ()
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    exclude: Iterable[str] = (),
+    include: Iterable[str] = (),
 ) -> tuple[Table, Labels]:
     """Check and encode inputs, target and weights together.
 
-    Rows of weight zero are removed before anything is learned. A ``Table`` and ``Labels``
-    pass through.
+    Rows of weight zero are removed before anything is learned. Identifiers and free text are
+    left out, with a warning, unless they are in `include`. A ``Table`` and ``Labels`` pass through.
     """
     X = X if isinstance(X, Table) else as_grid(X)
     y = y if isinstance(y, Labels) else as_target(y)
@@ -121,9 +176,15 @@ def training_data(
         if len(rows) < n_rows:
             X, y = X[rows] if isinstance(X, np.ndarray) else X.take(rows), y.take(rows)
         sample_weight = weights[rows]
-    weighted = sample_weight is not None and not isinstance(y, Labels)
-    table = learn_table(X, exclude=exclude, weights=sample_weight if weighted else None)
     labels = learn_labels(y, sample_weight)
+    table = learn_table(X, exclude=exclude, include=include, labels=labels)
+    if table is not X and table.left_out:
+        causes = ", ".join(f"{name!r} ({why})" for name, why in table.left_out.items())
+        warnings.warn(
+            f"So that the model names no person, it has left out {causes}. To use such a column, "
+            "name it in include= or --include.",
+            stacklevel=4,
+        )
     while labels.name in table.names:  # a network's nodes need different names
         labels = replace(labels, name=f"{labels.name}_target")
     return table, labels
@@ -181,6 +242,10 @@ def _recode(table: Table, columns: tuple[Column, ...]) -> Table:
     require_columns([column.name for column in columns], sources)
     values = tuple(column.recode(sources[column.name], table[column.name]) for column in columns)
     return Table(columns, values, table.n_rows)
+
+
+def _names(labels: Iterable[Any]) -> list[str]:
+    return [labels] if isinstance(labels, str) else [_name(label) for label in labels]
 
 
 def _name(label: Any) -> str:

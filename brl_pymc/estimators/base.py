@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..data.columns import Column
 from ..data.labels import Labels
-from ..data.table import Table, as_grid, column_names, encode_table, training_data
+from ..data.table import Grid, Table, as_grid, column_names, encode_table, read_rows, training_data
+from ..data.unfamiliar import row_flags
 from ..validation.decisions import read_payoffs
 from .portable import Portable
 
@@ -33,6 +34,24 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
     feature_names_in_ : ndarray of str
         Only after a fit on named columns.
     """
+
+    include: Iterable[str] | None = None
+
+    @property
+    def input_columns_(self) -> tuple[Column, ...]:
+        """How each of `columns_used_` is read, and what its training values were like."""
+        raise NotImplementedError
+
+    def flags(self, X: Any) -> np.ndarray:
+        """For each row, what is unlike the training rows, such as "age missing"; mostly "".
+
+        A value is flagged if it is a gap in a column that had none, a new or rare category, or
+        far beyond the training range.
+        """
+        columns = self.input_columns_
+        grid, names = self._named(X, columns)
+        table = read_rows(grid, columns, names)
+        return row_flags(columns, table.values, table.n_rows)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class, as rows x classes."""
@@ -90,7 +109,8 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
     ) -> tuple[Table, Labels]:
         """Encode the training data, and record its columns and classes."""
         grid = as_grid(X)
-        table, labels = training_data(grid, y, sample_weight, exclude=exclude)
+        include = () if self.include is None else self.include
+        table, labels = training_data(grid, y, sample_weight, include=include, exclude=exclude)
         self.classes_, self.target_ = labels.classes, labels.name
         self.n_features_in_ = grid.shape[1]
         self._input_names = column_names(grid)
@@ -101,12 +121,18 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
         return table, labels
 
     def _read_rows(self, X: Any, columns: Iterable[Column]) -> Table:
-        """Encode new rows: by name if they and the training data have names, else by position."""
+        """Encode new rows, unless they are unlike the training rows."""
         if isinstance(X, Table):
             return X
-        grid, columns = as_grid(X), tuple(columns)
+        columns = tuple(columns)
+        grid, names = self._named(X, columns)
+        return encode_table(grid, columns, names)
+
+    def _named(self, X: Any, columns: tuple[Column, ...]) -> tuple[Grid, list[str] | None]:
+        """Columns go by name if these and the training rows have names, else by position."""
+        grid = as_grid(X)
         if isinstance(grid, pd.DataFrame) and self._matches_by_name(grid, columns):
-            return encode_table(grid, columns)
+            return grid, None
         if grid.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {grid.shape[1]} features, but {type(self).__name__} is expecting "
@@ -114,7 +140,7 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
             )
         if isinstance(grid, pd.DataFrame):
             grid = grid.set_axis(self._input_names, axis=1)
-        return encode_table(grid, columns, self._input_names)
+        return grid, self._input_names
 
     def _matches_by_name(self, frame: pd.DataFrame, columns: tuple[Column, ...]) -> bool:
         if hasattr(self, "feature_names_in_") == _has_names(frame):

@@ -1,5 +1,6 @@
 """What the three network classifiers share."""
 
+from collections.abc import Iterable
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 from warnings import warn
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.columns import Column
 from ..data.labels import known_labels
 from ..networks import explain, uncertainty
 from ..networks.counts import Sample
@@ -38,11 +40,17 @@ class NetworkClassifier(TableClassifier):
     """
 
     def __init__(
-        self, *, parameters: Parameters = "bayes", bins: int = 5, max_categories: int = 64
+        self,
+        *,
+        parameters: Parameters = "bayes",
+        bins: int = 5,
+        max_categories: int = 64,
+        include: Iterable[str] | None = None,
     ) -> None:
         self.parameters = parameters
         self.bins = bins
         self.max_categories = max_categories
+        self.include = include
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the bins, the graph and the tables.
@@ -72,6 +80,11 @@ class NetworkClassifier(TableClassifier):
     def edges_(self) -> list[tuple[str, str]]:
         """The arcs as (parent, child) names."""
         return self._network.edges
+
+    @property
+    def input_columns_(self) -> tuple[Column, ...]:
+        """How each of `columns_used_` is read, and what its training values were like."""
+        return self._network.columns
 
     @property
     def columns_used_(self) -> list[str]:

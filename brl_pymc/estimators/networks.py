@@ -1,6 +1,6 @@
 """The three Bayesian-network classifiers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import pandas as pd
@@ -31,12 +31,21 @@ class NaiveBayesClassifier(NetworkClassifier):
         Quantile bins for numbers, dates and ordered categories.
     max_categories : int
         A column with more keeps only its commonest categories.
+    include : iterable of str, optional
+        Columns to use even though they look like identifiers or free text.
     """
 
     def __init__(
-        self, *, parameters: Parameters = "bayes", bins: int = 5, max_categories: int = 1000
+        self,
+        *,
+        parameters: Parameters = "bayes",
+        bins: int = 5,
+        max_categories: int = 1000,
+        include: Iterable[str] | None = None,
     ) -> None:
-        super().__init__(parameters=parameters, bins=bins, max_categories=max_categories)
+        super().__init__(
+            parameters=parameters, bins=bins, max_categories=max_categories, include=include
+        )
 
     def _learn_structure(
         self, variables: tuple[Variable, ...], sample: Sample
@@ -51,7 +60,7 @@ class TANClassifier(NetworkClassifier):
 
     Parameters
     ----------
-    parameters, bins, max_categories
+    parameters, bins, max_categories, include
         As in `NaiveBayesClassifier`.
     """
 
@@ -84,7 +93,7 @@ class MarkovBlanketClassifier(NetworkClassifier):
         Columns that get an arc with the class, and so are in the blanket.
     forced_arcs : sequence of (str, str)
         Arcs that the graph must have, as (parent, child). The class goes by the target's name.
-    parameters, bins, max_categories
+    parameters, bins, max_categories, include
         As in `NaiveBayesClassifier`.
     """
 
@@ -101,6 +110,7 @@ class MarkovBlanketClassifier(NetworkClassifier):
         parameters: Parameters = "bayes",
         bins: int = 5,
         max_categories: int = 64,
+        include: Iterable[str] | None = None,
     ) -> None:
         self.structure = structure
         self.test = test
@@ -109,7 +119,9 @@ class MarkovBlanketClassifier(NetworkClassifier):
         self.max_tests = max_tests
         self.forced_inputs = forced_inputs
         self.forced_arcs = forced_arcs
-        super().__init__(parameters=parameters, bins=bins, max_categories=max_categories)
+        super().__init__(
+            parameters=parameters, bins=bins, max_categories=max_categories, include=include
+        )
 
     @property
     def blanket_(self) -> list[str]:

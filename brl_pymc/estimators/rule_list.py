@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.columns import Column
 from ..data.labels import Labels
 from ..data.limits import check_pool_size
 from ..data.table import Table
@@ -251,6 +252,11 @@ class BayesianRuleListClassifier(PrintedListMixin, TableClassifier):
         """The columns that predictions need, which depend on `predict_with`."""
         used = {column.name for column in self._predictor.antecedents.columns}
         return [name for name in self._input_names if name in used]
+
+    @property
+    def input_columns_(self) -> tuple[Column, ...]:
+        """How each of `columns_used_` is read, and what its training values were like."""
+        return self._predictor.antecedents.columns
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class, as (rows, classes)."""

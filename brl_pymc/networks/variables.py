@@ -8,17 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ..data.columns import Column
+from ..data.identifiers import fewest_rows_to_name, head_counts
 from ..data.labels import Labels
+from ..data.summary import COMMON
 from ..data.table import Table
 from ..data.thresholds import quantile_cuts
 from .counts import Sample
 
 OTHER = "(other)"
-
-_FEW_LEVELS = 10
-_MIN_LEVEL_ROWS = 5  # in a column with too many levels, what one needs to be kept
-_MAX_RARE_SHARE = 0.25  # of the rows; with more in rare levels, a column names individuals
-_GROUP_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -28,8 +25,8 @@ class Variable:
     Attributes
     ----------
     column : Column
-        A category's levels are its first states. If training had too many, a last state holds
-        the counts of the rare ones, which from then on are as unknown as any new level.
+        A category's levels are its first states. If some are rare or too many, a last state
+        holds their counts, and they from then on are as unknown as any new level.
     states : tuple of str
         The name of each state.
     cuts : tuple of float
@@ -77,12 +74,16 @@ def discretize(
     variables = [Variable(Column(labels.name, "category", classes), classes)]
     states = np.empty((len(table.columns) + 1, table.n_rows), dtype=np.uint16)
     states[0], notes = labels.codes, []
+    heads = head_counts(labels.weights)
+    least = fewest_rows_to_name(heads.sum())
     for column in sorted(table.columns, key=lambda column: column.name):
         values = table[column.name]
         column = replace(column, typical=None)  # a network sums a gap out
         if column.kind == "category":
-            variable, found = _categories(column, values, labels.weights, max_categories)
-            notes += _pooling_note(column, variable)
+            variable, found = _categories(column, values, heads, least, max_categories)
+            notes += _pooling_note(column, variable, max_categories)
+        elif column.summary and column.summary.missing and heads[values == values].sum() < least:
+            continue  # its states would be a few people's values
         else:
             variable = _binned(column, values, labels.weights, bins)
             found = variable.state_of(values)
@@ -94,21 +95,15 @@ def discretize(
 
 
 def _categories(
-    column: Column, values: np.ndarray, weights: np.ndarray, most: int
+    column: Column, values: np.ndarray, heads: np.ndarray, least: int, most: int
 ) -> tuple[Variable, np.ndarray]:
     n_levels = len(column.levels)
-    whole = Variable(column, tuple(map(str, column.levels)))
-    if n_levels <= min(most, _FEW_LEVELS):
-        return whole, whole.state_of(values)
     codes = np.fmin(values, n_levels).astype(np.intp)
-    rows = np.bincount(codes, weights, n_levels)[:n_levels]
-    names_individuals = rows[rows < _MIN_LEVEL_ROWS].sum() > _MAX_RARE_SHARE * rows.sum()
-    if n_levels <= most and not names_individuals:
-        return whole, codes
-    # Among many individuals, some come five times; a level must stand out from those.
-    least = max(min(rows.sum() / 100, _GROUP_ROWS) * names_individuals, _MIN_LEVEL_ROWS)
+    rows = np.bincount(codes, heads, n_levels)[:n_levels]
+    if n_levels <= most and (rows >= least).all():
+        return Variable(column, tuple(map(str, column.levels))), codes
     commonest = np.argsort(-rows, kind="stable")[: most - 1]
-    kept = np.sort(commonest[rows[commonest] >= least])
+    kept = np.sort(commonest[rows[commonest] >= COMMON])
     levels = tuple(column.levels[level] for level in kept)
     state_of_level = np.full(n_levels + 1, len(kept))
     state_of_level[kept], state_of_level[-1] = range(len(kept)), len(kept) + 1
@@ -119,9 +114,9 @@ def _categories(
     return variable, state_of_level[codes]
 
 
-def _pooling_note(column: Column, variable: Variable) -> list[str]:
+def _pooling_note(column: Column, variable: Variable, most: int) -> list[str]:
     n_levels, n_kept = len(column.levels), len(variable.column.levels)
-    if n_kept == n_levels:
+    if n_kept == n_levels or (n_kept and n_levels <= most):
         return []
     outcome = f"only the {n_kept:,} commonest are used" if n_kept else "all rare, so it is left out"
     return [f"{column.name!r} has {n_levels:,} categories; {outcome}."]

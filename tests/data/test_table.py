@@ -110,7 +110,7 @@ def test_text_encodes_as_its_index_however_it_is_stored(first, second):
     expected = [index.get(cell, UNSEEN) for cell in second]
     for dtype in (object, "str", "category"):
         assert_array_equal(column.encode(pd.Series(second, dtype=dtype)), expected)
-    other = learn_table(pd.DataFrame({"c": ["y", *second]}))
+    other = learn_table(pd.DataFrame({"c": ["y", *second]}), include=["c"])
     assert_array_equal(encode_table(other, [column])["c"][1:], expected)
 
 
@@ -180,7 +180,7 @@ def test_a_huge_table_is_refused_before_it_is_copied(shape, cause):
 @pytest.mark.parametrize(("n_days", "kind"), [(5, "category"), (40, "date")])
 def test_dates_as_text_mean_the_same_as_dates(n_days, kind):
     dates = pd.DataFrame({"day": [*pd.date_range("2024-01-01", periods=n_days), pd.NaT]})
-    table = learn_table(dates.assign(day=dates["day"].dt.strftime("%Y-%m-%d")))
+    table = learn_table(dates.assign(day=dates["day"].dt.strftime("%Y-%m-%d")), include=["day"])
     assert table.columns[0].kind == kind
     assert np.diff(table["day"][:-1]).tolist() == [1] * (n_days - 1)
     np.testing.assert_array_equal(encode_table(dates, table.columns)["day"], table["day"])

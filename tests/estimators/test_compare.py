@@ -48,7 +48,7 @@ def test_weights_count_in_the_fit_and_in_the_scores():
 def test_a_class_of_one_row_and_a_warning_are_handled():
     X, y = clinic(200)
     y[0] = "odd"
-    with pytest.warns(UserWarning, match="tan: 'id' has 160 categories"):
+    with pytest.warns(UserWarning, match=r"tan: .*left out 'id'"):
         table = compare(X.assign(id=[f"row {i}" for i in range(200)]), y, models=["tan"])
     assert np.isfinite(table).all(axis=None)
 

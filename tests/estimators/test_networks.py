@@ -16,7 +16,12 @@ from sklearn.model_selection import GridSearchCV, ShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from brl_pymc import MarkovBlanketClassifier, NaiveBayesClassifier, TANClassifier
+from brl_pymc import (
+    MarkovBlanketClassifier,
+    NaiveBayesClassifier,
+    TANClassifier,
+    allow_unfamiliar_rows,
+)
 from tests.network_examples import clinic, with_gaps
 
 KINDS = [NaiveBayesClassifier, TANClassifier, MarkovBlanketClassifier]
@@ -104,6 +109,8 @@ def test_a_row_with_gaps_counts_wherever_it_can(kind, mixed):
     assert table["count"].sum() == len(X.assign(ill=y)[table.index.names].dropna())
 
 
+@allow_unfamiliar_rows()
+@pytest.mark.filterwarnings("ignore:Column")
 def test_an_unseen_category_is_missing_and_all_missing_is_the_prior(kind, mixed):
     X, y = mixed
     model = kind().fit(X, y)

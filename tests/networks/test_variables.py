@@ -54,23 +54,10 @@ def test_rare_categories_are_pooled_and_their_names_forgotten():
     assert "secret" not in json.dumps(model.network_.to_dict())
 
 
-def test_an_id_column_is_left_out():
+def test_a_table_of_identifiers_alone_predicts_the_prior():
     with pytest.warns(UserWarning, match="left out"):
         assert fit([f"patient {i}" for i in range(40)]).columns_used_ == []
 
 
-@pytest.mark.parametrize("gaps", [0, 2000])
-def test_an_identifier_that_recurs_or_is_often_missing_is_left_out(gaps):
-    customers = [f"customer {number}" for number in range(100)] * 3
-    with pytest.warns(UserWarning, match="100 categories; all rare"):
-        assert fit([*customers, *[None] * gaps]).columns_used_ == []
-
-
-def test_among_individuals_only_a_large_group_is_kept():
-    customers = [f"customer {n}" for n in np.random.default_rng(0).integers(900, size=1500)]
-    with pytest.warns(UserWarning, match="only the 1 commonest"):
-        assert rows_by_state(fit([*customers, *["guest"] * 30])) == {"guest": 30, "(other)": 1500}
-
-
-def test_a_few_rare_categories_keep_their_states():
-    assert len(rows_by_state(fit(["a"] * 100 + list("bcdefghijklm")))) == 13
+def test_categories_of_a_few_rows_share_a_state():
+    assert rows_by_state(fit(["a"] * 100 + list("bcdefghijklm"))) == {"a": 100, "(other)": 12}

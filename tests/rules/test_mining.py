@@ -152,8 +152,7 @@ def test_an_identifier_is_warned_of_and_none_of_its_values_kept():
     X["patient"] = ["unknown"] * 30 + [f"P{number}" for number in range(270)]
     with pytest.warns(UserWarning, match="'patient'"):
         pool = mine_antecedents(X, y)
-    assert [c.levels for c in pool.columns if c.name == "patient"] == [("unknown",)]
-    assert np.array_equal(pool.matches(X)[:, pool.names.index("patient != unknown")], X.index >= 30)
+    assert "patient" not in [c.name for c in pool.columns]
 
 
 @pytest.mark.parametrize(
