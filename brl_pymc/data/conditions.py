@@ -7,6 +7,7 @@ Every test but `Missing` is false on a missing value.
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -16,6 +17,7 @@ import numpy as np
 from .columns import UNSEEN, Column
 
 AND = " and "
+_SPAN = re.compile(r"[<>=≤≥]|\d\s*(-|\N{EN DASH}|,|to|\.\.)\s*-?\d|\d\+")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class Range:
         return values > low if self.high is None else (values > low) & (values <= self.high)
 
     def __str__(self) -> str:
+        if self.column.kind == "ordered":
+            inside = np.flatnonzero(self.holds(np.arange(len(self.column.levels)))).astype(float)
+            bounds = [self.column.show(b) for b in (self.low, self.high) if b is not None]
+            # A level that is itself a range, such as "20-50", makes a riddle of a comparison.
+            if len(inside) == 1 or (len(inside) and any(map(_SPAN.search, bounds))):
+                return str(OneOf(self.column, tuple(inside.tolist())))
         if self.high is None:
             return f"{self.column.name} {self._bound(self.low, '> {}', '>= {}')}"
         start = self._bound(self.low, "{} < ", "{} <= ")
@@ -127,6 +135,20 @@ def merge(conditions: Iterable[Condition]) -> Conjunction:
         else:
             merged.append(condition)
     return tuple(merged)
+
+
+def sides(condition: Condition) -> Conjunction:
+    """A range with two ends as its two bounds; any other condition as it is."""
+    if isinstance(condition, Range) and condition.low is not None and condition.high is not None:
+        return Range(condition.column, low=condition.low), Range(
+            condition.column, high=condition.high
+        )
+    return (condition,)
+
+
+def count_conditions(rules: Iterable[Conjunction]) -> int:
+    """The conditions in some rules; a range with two ends is two."""
+    return sum(len(sides(condition)) for rule in rules for condition in rule)
 
 
 def describe(conditions: Iterable[Condition]) -> str:

@@ -49,6 +49,8 @@ class Summary:
         Round values near the deciles. A value's bin is the number of cuts that it exceeds.
     extents : tuple of Extent
         For numbers, wide margins around all the values and around most of them.
+    unsigned, binary : bool
+        For numbers, whether none was below zero, and whether all were 0 or 1.
     """
 
     rows: float
@@ -56,6 +58,8 @@ class Summary:
     shares: tuple[float, ...] = ()
     cuts: tuple[float, ...] = ()
     extents: tuple[Extent, ...] = ()
+    unsigned: bool = False
+    binary: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """The summary in JSON types."""
@@ -66,7 +70,7 @@ class Summary:
         """The summary that `to_dict` described."""
         extents = tuple(Extent(**extent) for extent in state["extents"])
         shares, cuts = tuple(state["shares"]), tuple(state["cuts"])
-        return cls(state["rows"], state["missing"], shares, cuts, extents)
+        return cls(**state | {"shares": shares, "cuts": cuts, "extents": extents})
 
 
 def summarize_levels(
@@ -103,7 +107,10 @@ def summarize_numbers(
     cuts = sorted({cut for cut in deciles if distinct[0] <= cut < distinct[-1]})
     edges = [0, *below[np.searchsorted(distinct, cuts, side="right")], 1]
     extents = _extents(distinct, totals) if with_extents else ()
-    summary = Summary(rows, missing, tuple(np.diff(edges).tolist()), tuple(cuts), extents)
+    unsigned = with_extents and not (values < 0).any()
+    binary = unsigned and distinct.tolist() == [0, 1]
+    shares = tuple(np.diff(edges).tolist())
+    summary = Summary(rows, missing, shares, tuple(cuts), extents, unsigned, binary)
     return summary, deciles[_BINS // 2 - 1]
 
 

@@ -40,4 +40,14 @@ def _describe_columns(model: dict[str, Any], draws: xr.DataTree) -> Saved:
     return model, draws
 
 
-_STEPS: dict[int, list[Callable[[dict[str, Any], xr.DataTree], Saved]]] = {1: [_describe_columns]}
+def _annotate_list(model: dict[str, Any], draws: xr.DataTree) -> Saved:
+    """Format 1 had no edited lists, no pos_label, and no support beside the rules."""
+    if "rule_list" in (state := model["state"]):
+        state["rule_list"] |= {"support": None, "remarks": [], "positive": None}
+        state["edit_cost"] = None
+    return model, draws
+
+
+_STEPS: dict[int, list[Callable[[dict[str, Any], xr.DataTree], Saved]]] = {
+    1: [_describe_columns, _annotate_list]
+}

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -61,12 +61,25 @@ def _condition(column: Column, test: str, text: str) -> Condition:
     if test in ("=", "==", "!="):
         return OneOf(column, (_value(column, text),), negated=test == "!=")
     if test in ("in", "not in"):
-        values = {_value(column, part.strip()) for part in text.strip("{}[]()").split(",")}
+        values = {_value(column, part) for part in _items(column, text)}
         return OneOf(column, tuple(sorted(values)), negated=test == "not in")
     bound = _threshold(column, text)
     if test in ("<", ">="):
         bound = _just_below(column, bound)
     return Range(column, high=bound) if test.startswith("<") else Range(column, low=bound)
+
+
+def _items(column: Column, text: str) -> Iterator[str]:
+    """The values in "{a, b}". A level may itself hold commas and brackets, as "(0, 10]" does."""
+    enclosed = text[0] + text[-1] in ("{}", "[]", "()")
+    parts = (text[1:-1] if enclosed else text).split(",")
+    while parts:
+        spans = (
+            n for n in range(len(parts), 1, -1) if ",".join(parts[:n]).strip() in column.levels
+        )
+        taken = next(spans, 1)
+        yield ",".join(parts[:taken]).strip()
+        parts = parts[taken:]
 
 
 def _just_below(column: Column, value: float) -> float:

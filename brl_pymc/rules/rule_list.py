@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..data.columns import Column
-from ..data.conditions import Conjunction, describe
 from ..data.percent import with_interval
-from .antecedents import Antecedents
-from .capture import first_match
+from .decision_list import DEFAULT, DecisionList
 
 INTERVAL = (0.025, 0.975)
+_ARRAYS = ("classes", "counts", "probabilities", "intervals")
 _NEGLIGIBLE = 0.01
+_FAR = 0.05  # between an estimate and the raw rate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RuleList:
-    """An if / else-if / else list. The first rule that matches a row decides it.
+class RuleList(DecisionList):
+    """An if / else-if / else list of class probabilities. The first rule that matches decides.
 
     Attributes
     ----------
@@ -35,39 +33,25 @@ class RuleList:
     probabilities : ndarray (rule + 1, class)
     intervals : ndarray (rule + 1, class, 2)
         Central 95% credible intervals of the probabilities.
+    support : ndarray (rule,) or None
+        The posterior probability that a rule's rows differ, in the direction printed, from what
+        the list would say of them without it.
+    positive : int or None
+        The position in `classes` of the ``pos_label``, if one was given.
     """
 
-    rules: tuple[Conjunction, ...]
-    target: str
     classes: np.ndarray
     counts: np.ndarray
     probabilities: np.ndarray
     intervals: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.rules)
-
-    @cached_property
-    def antecedents(self) -> Antecedents:
-        """The rules' antecedents as a pool, in order."""
-        return Antecedents(self.rules)
+    positive: int | None = field(default=None, kw_only=True)
 
     @property
-    def columns(self) -> tuple[Column, ...]:
-        """The columns that the list reads."""
-        return self.antecedents.columns
-
-    @property
-    def clauses(self) -> list[str]:
-        """The lines' beginnings: "if ...", "else if ...", and last "else"."""
-        openings = ["if", *["else if"] * len(self)]
-        tests = [f"{word} {describe(rule)}" for word, rule in zip(openings, self.rules)]  # noqa: B905
-        return [*tests, "else" if tests else "always"]
-
-    def decision_rule(self, X: Any) -> np.ndarray:
-        """For each row, the position of the rule that decides it; ``len(self)`` is the default."""
-        bits, n_rows = self.antecedents.bits_and_length(X)
-        return first_match(bits, range(len(self)), n_rows)
+    def printed_classes(self) -> list[int]:
+        """The positions of the classes that are printed. Of two, it is the second by default."""
+        if self.positive is not None:
+            return [self.positive]
+        return [1] if len(self.classes) == 2 else list(range(len(self.classes)))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The deciding rule's probabilities, as (row, class)."""
@@ -81,67 +65,49 @@ class RuleList:
         """One row for each rule, the default last, indexed as `decision_rule` numbers them."""
         whole = np.all(self.counts % 1 == 0)
         counts = self.counts.astype(np.int64) if whole else self.counts
-        table = {"antecedent": [*map(describe, self.rules), "(default)"], "rows": counts.sum(1)}
+        table = {"antecedent": [*self.texts, DEFAULT], "rows": counts.sum(1)}
         for code, label in enumerate(self.classes):
             table[f"n({label})"] = counts[:, code]
             table[f"P({label})"] = self.probabilities[:, code]
             table[f"lower({label})"], table[f"upper({label})"] = self.intervals[:, code].T
         return pd.DataFrame(table).rename_axis("rule")
 
-    def to_text_frame(self) -> pd.DataFrame:
-        """The list as it is printed, every cell text. Of two classes only the second is shown."""
-        rows = self.counts.sum(axis=1)
-        table = {"rule": self.clauses, "rows": [f"{total:,.0f}" for total in rows]}
-        for code in [1] if len(self.classes) == 2 else range(len(self.classes)):
-            label = f"{self.target} = {self.classes[code]}"
-            table[f"n({self.classes[code]})"] = [f"{n:,.0f}" for n in self.counts[:, code]]
-            estimates = map(with_interval, self.probabilities[:, code], *self.intervals[:, code].T)
-            table[f"P({label}) (95% interval)"] = list(estimates)
-        return pd.DataFrame(table)
+    def _figures(self, stacked: bool) -> pd.DataFrame:
+        """When stacked, a class that a rule never saw and all but rules out has no line."""
+        codes, lines = self.printed_classes, range(len(self) + 1)
+        if stacked and len(codes) > 1:
+            shown = np.argwhere((self.counts > 0) | (self.probabilities >= _NEGLIGIBLE))
+            cells = [(str(self.classes[code]), *self._cells(line, code)) for line, code in shown]
+            return pd.DataFrame(cells, shown[:, 0], ["outcome", "of rows", "P (95% interval)"])
+        headings = []
+        for label in self.classes[codes]:
+            headings += [f"{label} of rows", f"P({self.target} = {label}) (95% interval)"]
+        texts = [[cell for code in codes for cell in self._cells(line, code)] for line in lines]
+        return pd.DataFrame(texts, columns=headings)
 
-    def _by_line(self) -> pd.DataFrame:
-        """With many classes, side by side is too wide for a terminal: so a line for each.
+    def _cells(self, line: int, code: int) -> tuple[str, str]:
+        events = f"{self.counts[line, code]:,.0f} of {self.counts[line].sum():,.0f}"
+        return events, with_interval(self.probabilities[line, code], *self.intervals[line, code])
 
-        A class that a rule never saw and all but rules out is left out.
-        """
-        lines = []
-        for clause, *figures in zip(
-            self.clauses, self.counts, self.probabilities, self.intervals, strict=True
-        ):
-            opening = [clause, f"{figures[0].sum():,.0f}"]
-            for label, count, probability, interval in zip(self.classes, *figures, strict=True):
-                if count or probability >= _NEGLIGIBLE:
-                    estimate = with_interval(probability, *interval)
-                    lines.append([*opening, str(label), f"{count:,.0f}", estimate])
-                    opening = ["", ""]
-        return pd.DataFrame(lines, columns=["rule", "rows", self.target, "n", "P (95% interval)"])
-
-    def __repr__(self) -> str:
-        table = self.to_text_frame() if len(self.classes) == 2 else self._by_line()
-        columns = []
-        for heading, cells in table.items():
-            texts = [str(heading), *cells]
-            align = str.ljust if heading == "rule" else str.rjust
-            columns.append([align(text, max(map(len, texts))) for text in texts])
-        return "\n".join("  ".join(line) for line in zip(*columns, strict=True))
-
-    def _repr_html_(self) -> str:
-        html = self.to_text_frame().to_html(index=False, border=0, justify="left")
-        return html.replace("<td>", '<td style="text-align: left">')
+    def _notes(self) -> list[str]:
+        codes, rows = self.printed_classes, self.counts.sum(axis=1, keepdims=True)
+        estimates, rates = self.probabilities[:, codes], self.counts[:, codes] / rows.clip(1e-300)
+        # For a rare outcome, a few points are a large part of the risk.
+        far = np.clip(np.minimum(estimates, 1 - estimates) / 3, _NEGLIGIBLE, _FAR)
+        if not ((np.abs(estimates - rates) > far) & (rows > 0)).any():
+            return []
+        return [
+            "Where a probability is far from the raw rate, it is shrunk towards that of similar "
+            "rows, since a few rows can be extreme by chance."
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """The list in JSON types."""
-        return {
-            "rules": self.antecedents.to_dict(),
-            "target": self.target,
-            "classes": self.classes.tolist(),
-            "counts": self.counts.tolist(),
-            "probabilities": self.probabilities.tolist(),
-            "intervals": self.intervals.tolist(),
-        }
+        arrays = {name: getattr(self, name).tolist() for name in _ARRAYS}
+        return super().to_dict() | arrays | {"positive": self.positive}
 
     @classmethod
     def from_dict(cls, plain: Mapping[str, Any]) -> RuleList:
         """The inverse of `to_dict`."""
-        arrays = (np.array(plain[k]) for k in ("classes", "counts", "probabilities", "intervals"))
-        return cls(Antecedents.from_dict(plain["rules"]).conjunctions, plain["target"], *arrays)
+        arrays = {name: np.array(plain[name]) for name in _ARRAYS}
+        return cls(**cls._fields(plain), **arrays, positive=plain["positive"])

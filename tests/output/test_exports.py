@@ -107,15 +107,15 @@ def test_markup_in_names_stays_text():
 def test_latex_has_a_line_for_each_rule():
     rules = every_condition()
     lines = [line for line in to_latex(rules).splitlines() if line.endswith(r"\\")]
-    assert [line.count(" & ") for line in lines] == [3] * (len(rules) + 2)
-    assert lines[1].startswith(r"if -0.3 $<$ x $\leq$ 0.1 and flag = 1 & 100 & 90 & 90.0\%")
+    assert [line.count(" & ") for line in lines] == [2] * (len(rules) + 2)
+    assert lines[1].startswith(r"if -0.3 $<$ x $\leq$ 0.1 and flag = 1 & 90 of 100 & 90.0\%")
 
 
 def test_latex_stacks_three_classes():
     rules = fitted("list").rule_list_
     cells = [line.split(" & ") for line in to_latex(rules).splitlines() if " & " in line][1:]
-    assert [int(line[3]) for line in cells] == rules.counts.ravel().tolist()
-    assert [line[2] for line in cells] == rules.classes.tolist() * (len(rules) + 1)
+    assert [int(line[2].split()[0]) for line in cells] == rules.counts.ravel().tolist()
+    assert [line[1] for line in cells] == rules.classes.tolist() * (len(rules) + 1)
 
 
 def test_an_export_that_would_predict_otherwise_is_refused():

@@ -3,10 +3,11 @@ import pytest
 from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
 
 from brl_pymc import fitted_list, length_curve
-from brl_pymc.posterior import printed
-from brl_pymc.posterior.counts import Kinds, training_kinds
+from brl_pymc.posterior.counts import training_kinds
 from brl_pymc.posterior.draws import as_posterior
 from brl_pymc.posterior.predictions import Ensemble
+from brl_pymc.posterior.printed.classes import left_out_probabilities
+from brl_pymc.posterior.printed.finder import _at_most
 from tests.small_posterior import LISTS, X, Y, counts, deciding, exact, sampled
 
 
@@ -33,7 +34,7 @@ def test_a_rules_figures_are_those_of_the_mean_of_theta_over_its_rows():
 def test_left_out_predictions_agree_with_enumerating_without_the_row():
     ensemble = Ensemble.of(as_posterior(sampled()))
     kinds, kind_of_row = training_kinds(as_posterior(sampled()), ensemble)
-    found = printed._predictions(ensemble, kinds)[1, kind_of_row]
+    found = left_out_probabilities(ensemble, kinds.patterns, kinds.codes)[kind_of_row]
     cells = np.array([counts(d)[[(*d, -1).index(rule) for rule in deciding(d)]] for d in LISTS])
     # Given a list, a row's own label has probability (n - 1 + alpha) / (N - 1 + 2 alpha).
     own = cells[:, np.arange(len(Y)), Y] / (cells.sum(axis=-1) + 1)
@@ -52,7 +53,7 @@ def test_the_curve_on_held_out_rows_agrees_with_scikit_learn():
 
 def test_a_sample_of_many_rows_keeps_their_weight_and_every_heavy_one():
     weights = np.r_[np.ones(5000), 60.0]
-    sample, stride = printed._at_most(100, Kinds(np.arange(5001), np.zeros(5001), weights))
-    assert len(sample.patterns) <= 100
-    assert sample.patterns[-1] == 5000
-    assert stride * sample.weights.sum() == pytest.approx(weights.sum())
+    rows, totals = _at_most(100, np.arange(5001), weights)
+    assert len(rows) <= 100
+    assert rows[-1] == 5000
+    assert totals.sum() == pytest.approx(weights.sum())

@@ -6,7 +6,7 @@ from scipy.stats import beta
 
 from brl_pymc import RuleList, load_titanic, mine_antecedents, score_rules
 from brl_pymc.data.conditions import describe
-from brl_pymc.rules.wording import plainest_rules
+from brl_pymc.rules.wording import plainest_rules, single_bits
 
 X, Y = load_titanic()
 PAPER = score_rules(["sex = male and age = adult", "class = 3rd", "class = 1st"], X, Y)
@@ -22,9 +22,9 @@ def test_the_papers_titanic_list_has_nearly_the_papers_figures():
 
 def test_it_prints_names_counts_probabilities_and_intervals():
     lines = [" ".join(line.split()) for line in str(PAPER).splitlines()]
-    assert lines[0] == "rule rows n(yes) P(survived = yes) (95% interval)"
-    assert lines[1] == "if sex = male and age = adult 1,667 338 20.3% (18.4% to 22.3%)"
-    assert [line.split()[0] for line in lines[2:]] == ["else"] * 3
+    assert lines[0] == "rule yes of rows P(survived = yes) (95% interval)"
+    assert lines[1] == "if sex = male and age = adult 338 of 1,667 20.3% (18.4% to 22.3%)"
+    assert [line.split()[0] for line in lines[2:5]] == ["else"] * 3
     assert PAPER.to_frame()["rows"].tolist() == np.bincount(PAPER.decision_rule(X)).tolist()
 
 
@@ -33,9 +33,9 @@ def test_many_classes_print_one_below_another():
         " ".join(line.split())
         for line in str(score_rules(["age = child"], X, X["class"])).splitlines()
     ]
-    assert lines[0] == "rule rows class_target n P (95% interval)"
-    assert lines[1].startswith("if age = child 109 1st 6 6.2% (")
-    assert [line.split()[0] for line in lines[2:]] == ["2nd", "3rd", "else", "2nd", "3rd", "crew"]
+    assert lines[0] == "rule outcome of rows P (95% interval)"
+    assert lines[1].startswith("if age = child 1st 6 of 109 6.2% (")
+    assert [line.split()[0] for line in lines[2:8]] == ["2nd", "3rd", "else", "2nd", "3rd", "crew"]
 
 
 def test_it_survives_json():
@@ -62,7 +62,8 @@ def test_what_earlier_rules_make_needless_is_not_printed():
         "class != crew and sex = female",
     ]
     pool = mine_antecedents(X, Y, max_cardinality=1, extra_antecedents=texts)
-    plain = plainest_rules(pool, pool.bits(X), range(3))
+    bits = pool.bits(X)
+    plain, _ = plainest_rules(pool.conjunctions[:3], bits[:3], single_bits(pool, bits))
     assert list(map(describe, plain)) == [
         "class = crew",
         "class = 1st and sex = male",

@@ -37,31 +37,19 @@ def to_markdown(model: RuleList | Network) -> str:
 
 def to_latex(model: RuleList | Network) -> str:
     """A tabular that needs no package."""
-    rows = _rows(model)
-    if isinstance(model, RuleList) and len(model.classes) > 2:
-        rows = _stacked(rows, model)
+    rows = _rows(model, stacked=True)  # a page is too narrow for classes side by side
     header, *body = [" & ".join(map(_latex, row)) + r" \\" for row in rows]
     width = 0.3 if isinstance(model, RuleList) else 0.6
     begin = rf"\begin{{tabular}}{{p{{{width}\linewidth}}{'r' * (len(rows[0]) - 1)}}}"
     return "\n".join([begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
 
 
-def _stacked(rows: list[list[str]], model: RuleList) -> list[list[str]]:
-    """A line for each class of each rule, since a page is too narrow to hold them side by side."""
-    stacked = [[*rows[0][:2], model.target, "n", "P (95% interval)"]]
-    for row in rows[1:]:
-        for code, label in enumerate(model.classes):
-            start = ["", ""] if code else row[:2]
-            stacked.append([*start, str(label), *row[2 + 2 * code : 4 + 2 * code]])
-    return stacked
-
-
-def _rows(model: RuleList | Network) -> list[list[str]]:
+def _rows(model: RuleList | Network, stacked: bool = False) -> list[list[str]]:
     """The header and the body, each cell on one line."""
     if isinstance(model, Network):
         rows = [["event", "rows", "probability"], *_network_rows(model)]
     else:
-        frame = model.to_text_frame()
+        frame = model.to_text_frame(stacked)
         rows = [frame.columns.tolist(), *frame.to_numpy().tolist()]
     return [[" ".join(cell.split()) for cell in row] for row in rows]
 

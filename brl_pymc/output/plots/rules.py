@@ -34,9 +34,9 @@ def plot_rule_list(source: Any) -> Figure:
     source : fitted BayesianRuleListClassifier, RuleList, or the result of ``pm.sample``
     """
     rules = printed_list(source)
-    if len(rules.classes) == 2:
-        heading = wrap(f"P({rules.target} = {rules.classes[1]})", 40, 3)
-        return _one_class(rules, np.ones(len(rules) + 1, int), heading, [])
+    if len(shown := rules.printed_classes) == 1:
+        heading = wrap(f"P({rules.target} = {rules.classes[shown[0]]})", 40, 3)
+        return _one_class(rules, np.repeat(shown, len(rules) + 1), heading, [])
     if len(rules.classes) > MOST_CLASSES_SIDE_BY_SIDE:
         codes = rules.probabilities.argmax(axis=1)
         names = [wrap(str(label), 22, 1) for label in rules.classes[codes]]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data.percent import percent, with_interval
+from ...data.percent import percent
 from ...model.sensitivity import prior_sensitivity
 from ...posterior.convergence import Convergence
 from ...posterior.draws import Posterior
@@ -13,7 +13,7 @@ from ...posterior.top_lists import top_lists
 from ...rules.rule_list import RuleList
 from ..plots.draws import plot_inclusion, plot_length, plot_traces
 from ..plots.fit import plot_length_curve
-from ..plots.rules import MOST_CLASSES_SIDE_BY_SIDE, plot_rule_list, printed_list
+from ..plots.rules import plot_rule_list, printed_list
 from .blocks import Block, Grid, Paragraph, Picture, Verdict
 
 LEAST_MASS = 0.01
@@ -39,6 +39,7 @@ def list_section(source: Any, posterior: Posterior, X: Any, y: Any) -> list[Bloc
             plot_rule_list(rules), "The list, with the training rows that each rule decides."
         ),
         Grid.of(_list_table(rules), "The same as text, numbered as in predictions.", (0, 1)),
+        *map(Paragraph, rules.notes),
     ]
     if not posterior.has_rows:
         return [*blocks, Paragraph(_NO_ROWS.format("accuracy against length"))]
@@ -52,24 +53,10 @@ def list_section(source: Any, posterior: Posterior, X: Any, y: Any) -> list[Bloc
 
 
 def _list_table(rules: RuleList) -> pd.DataFrame:
-    """Lines numbered as predictions name them; of many classes, the three most probable."""
-    rows = [f"{total:,.0f}" for total in rules.counts.sum(axis=1)]
-    table = {"": range(len(rows)), "Rule": rules.clauses, "Rows": rows}
-    cells = np.vectorize(_cell, otypes=[object])(
-        rules.probabilities, rules.intervals[..., 0], rules.intervals[..., 1], rules.counts
-    )
-    if len(rules.classes) == 2:
-        return pd.DataFrame(table | {f"{rules.target} = {rules.classes[1]}": cells[:, 1]})
-    shown = None if len(rules.classes) <= MOST_CLASSES_SIDE_BY_SIDE else 3
-    table[f"Class of {rules.target}, the likeliest first"] = [
-        "\n".join(f"{rules.classes[code]}: {line[code]}" for code in order[:shown])
-        for line, order in zip(cells, np.argsort(-rules.probabilities), strict=True)
-    ]
-    return pd.DataFrame(table)
-
-
-def _cell(probability: float, low: float, high: float, count: float) -> str:
-    return f"{with_interval(probability, low, high)}; n = {count:,.0f}"
+    """The printed list, with its lines numbered as predictions name them."""
+    table = rules.to_text_frame(stacked=True).rename(columns={"rule": "Rule"})
+    table.insert(0, "", np.where(table.index.duplicated(), "", table.index.astype(str)))
+    return table
 
 
 def convergence_section(posterior: Posterior, convergence: Convergence) -> list[Block]:

@@ -1,0 +1,286 @@
+"""From a posterior to its printed list, for any kind of outcome."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ...data.bitsets import as_members, intersections, transpose
+from ...data.conditions import Condition, Conjunction
+from ...data.grouped import merge_rows
+from ...data.sampling import systematic_rows
+from ...rules.capture import first_match
+from ...rules.decision_list import DecisionList
+from ...rules.wording import plainest_rules, single_bits
+from ..draws import Posterior
+from ..predictions import Ensemble
+from ..subsample import take_rows
+from .candidates import Candidates
+from .order import direction
+from .settings import ListSettings
+from .target import Target
+
+if TYPE_CHECKING:
+    from .search import Rules, Search
+
+MOST_ROWS = 20_000  # that the search looks at
+MOST_ROWS_OF_RULE = 10_000  # that its figures are averaged over
+LEAST_PRICE = 0.7  # nats for a condition
+PRICE_SHARE = 0.004
+FALLING_ALLOWANCE = 2.0  # in prices of a condition
+FALLING_SHARE = 0.2
+LEAST_SUPPORT = 0.9
+LEAST_GAIN = 0.2  # nats, for a list to be longer than it need be
+_BRIEF = 0.15  # of the effort, for a list that differs by a rule from a good one
+_STARTS, _HINTS = 2, 2_000
+
+
+class Rows(NamedTuple):
+    """Labelled rows, as a list and the posterior see them."""
+
+    bits: np.ndarray  # (rule of the list, word)
+    members: np.ndarray  # (member of the ensemble, word)
+    outcomes: np.ndarray
+    weights: np.ndarray
+
+
+class Cells(NamedTuple):
+    """What the posterior says of the rows that each rule of a list decides."""
+
+    positions: np.ndarray  # (row,): the rule that decides it
+    weights: np.ndarray  # (rule + 1,)
+    directions: list[int]  # (rule,), for `in_order`
+    draws: np.ndarray  # (draw, rule + 1, figure): the mean of theta over the rule's rows
+    support: np.ndarray  # (rule,)
+
+
+class _Sample(NamedTuple):
+    """The training rows that a list is fitted to."""
+
+    rows: np.ndarray
+    weights: np.ndarray  # that each stands for
+    patterns: np.ndarray
+    target: Target
+
+
+class ListFinder[L: DecisionList]:
+    """Finds the printed list of one posterior. A subclass knows the kind of outcome."""
+
+    def __init__(
+        self, posterior: Posterior, settings: ListSettings, ensemble: Ensemble | None = None
+    ) -> None:
+        self.posterior, self.settings = posterior, settings
+        self.ensemble = ensemble or Ensemble.of(posterior)
+
+    def target(self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Target:
+        """What to predict for these training rows; `patterns` are as `Ensemble.mean` takes them."""
+        raise NotImplementedError
+
+    def described(self, rules: Sequence[Conjunction], rows: Rows, cells: Cells) -> L:
+        """The list of these rules with its figures, whose values have been through `in_order`."""
+        raise NotImplementedError
+
+    def printed(self, n_rules: int | None = None) -> tuple[L, np.ndarray]:
+        """The best list within the settings, or of `n_rules`; and its `Cells.draws`."""
+        rules, most = self._chosen[1], self.settings.max_rules
+        if n_rules is None and most is not None and most < len(rules):
+            n_rules = most
+        worded, matched = self._worded(rules if n_rules is None else self._of_length(n_rules))
+        return self.given(worded, self.training_rows(matched), self._chosen[0].falling)
+
+    def of_each_length(self) -> Iterator[tuple[L, np.ndarray]]:
+        """The best list of 0, 1, 2, ... rules, to somewhat past the printed one's length.
+
+        With each come its cells' sums of the target's statistics. The lists have no true
+        intervals or support, which would take far longer.
+        """
+        sample, (bits, outcomes, _) = self._sample, self.posterior.training
+        means = sample.weights[:, None] * self.ensemble.mean(sample.patterns, self.ensemble.theta)
+        members = take_rows(bits, self.ensemble.used, sample.rows)
+        longest = len(self._of_length(max(12, round(1.25 * len(self._chosen[1])))))
+        for length in range(longest + 1):
+            rules, matched = self._worded(self._of_length(length))
+            matched = take_rows(matched, np.arange(length), sample.rows)
+            positions = first_match(matched, range(length), len(sample.rows))
+            weights = np.bincount(positions, sample.weights)
+            directions = self._directions(rules, self._chosen[0].falling)
+            mean = _sums(positions, means) / weights[:, None]
+            cells = Cells(positions, weights, directions, mean[None], np.ones(length))
+            rows = Rows(matched, members, outcomes[sample.rows], sample.weights)
+            yield self.described(rules, rows, cells), _sums(positions, sample.target.statistics)
+
+    def given(
+        self, rules: Sequence[Conjunction], rows: Rows, falling: bool
+    ) -> tuple[L, np.ndarray]:
+        """The list of any rules, each of which decides some of `rows`; and its `Cells.draws`."""
+        cells = self._cells(rows, self._directions(rules, falling))
+        return self.described(rules, rows, cells), cells.draws.astype(np.float32)
+
+    def training_rows(self, bits: np.ndarray) -> Rows:
+        """The training rows, for a list whose rules match `bits` of them."""
+        everything, outcomes, weights = self.posterior.training
+        return Rows(bits, everything[self.ensemble.used], outcomes, weights)
+
+    def _directions(self, rules: Sequence[Conjunction], falling: bool) -> list[int]:
+        return [direction(rule, self.settings.signs, falling) for rule in rules]
+
+    def _cells(self, rows: Rows, directions: list[int]) -> Cells:
+        n_rules, n_rows = len(rows.bits), len(rows.weights)
+        positions = first_match(rows.bits, range(n_rules), n_rows)
+        later = rows.bits.copy()
+        later[1:] &= np.bitwise_or.accumulate(rows.bits[:-1])
+        later[:1] = 0
+        routes = positions * (n_rules + 1) + first_match(later, range(n_rules), n_rows)
+        flows = np.bincount(routes, rows.weights, (n_rules + 1) ** 2).reshape(n_rules + 1, -1)
+        weights = flows.sum(axis=1)  # flows are from a row's first matching rule to its second
+        draws = self._draws(rows, positions, n_rules + 1)
+        contrasts = (draws - flows / weights[:, None] @ draws)[:, :-1]
+        support = ((contrasts * contrasts.mean(axis=0)).sum(axis=2) > 0).mean(axis=0)
+        return Cells(positions, weights, directions, draws, support)
+
+    @cached_property
+    def known(self) -> dict[Condition, np.ndarray]:
+        """The training rows of each single condition of the basis."""
+        return single_bits(self.posterior.basis, self.posterior.training.bits)
+
+    def _draws(self, rows: Rows, positions: np.ndarray, n_cells: int) -> np.ndarray:
+        examples, of_row = merge_rows(rows.members, positions)
+        totals, cells = np.bincount(of_row, rows.weights), positions[examples]
+        parts = [
+            _at_most(MOST_ROWS_OF_RULE, examples[cells == cell], totals[cells == cell])
+            for cell in range(n_cells)
+        ]
+        kept, weights = map(np.concatenate, zip(*parts, strict=True))
+        patterns = _patterns(rows.members, np.arange(len(rows.members)), kept)
+        shared = self.ensemble.counts(patterns, positions[kept], n_cells, weights)
+        return (shared / shared[0].sum(axis=0)).swapaxes(1, 2) @ self.ensemble.theta
+
+    @cached_property
+    def _candidates(self) -> Candidates:
+        return Candidates.of(self.posterior.basis, self.ensemble, self.settings.signs)
+
+    @cached_property
+    def _sample(self) -> _Sample:
+        bits, outcomes, weights = self.posterior.training
+        sets = np.union1d(self._candidates.members, self.ensemble.used)
+        axis = 0 if outcomes.ndim > 1 else None
+        rows, of_row = merge_rows(
+            bits[sets], np.unique(outcomes, return_inverse=True, axis=axis)[1]
+        )
+        rows, totals = _at_most(MOST_ROWS, rows, np.bincount(of_row, weights))
+        patterns = _patterns(bits, self.ensemble.used, rows)
+        return _Sample(rows, totals, patterns, self.target(patterns, outcomes[rows], totals))
+
+    def _rows_to_fit(self) -> tuple[np.ndarray, Target]:
+        """The rows of the sample that the candidates tell apart, and their target."""
+        rows, _, _, target = self._sample
+        bits = take_rows(self.posterior.training.bits, self._candidates.members, rows)
+        kept, of_row = merge_rows(bits, np.zeros(len(rows)))
+        return rows[kept], target._replace(statistics=_sums(of_row, target.statistics))
+
+    def _as_candidates(self, rules: np.ndarray) -> Rules:
+        """Rules of the ensemble, padded with -1, less the members that are no candidates."""
+        numbers = np.full(len(self.posterior.basis) + 1, -1)
+        numbers[self._candidates.members] = range(len(self._candidates.members))
+        members = np.append(self.ensemble.used, -1)[self.ensemble.members[rules[rules >= 0]]]
+        return tuple(tuple(n for n in line if n >= 0) for line in numbers[members].tolist())
+
+    @cached_property
+    def _chosen(self) -> tuple[Search, Rules]:
+        """The list of its own best length, and the search that found it."""
+        from .search import Limits, Search
+
+        candidates, lists, falling = self._candidates, self.ensemble.lists, self.settings.falling
+        rows, target = self._rows_to_fit()
+        bits = take_rows(self.posterior.training.bits, candidates.members, rows)
+        drawn = lists[lists >= 0]
+        hints = self._as_candidates(drawn[:: len(drawn) // _HINTS + 1])
+        starts = [(), *map(self._as_candidates, lists[:: len(lists) // _STARTS + 1])]
+        shared = candidates, candidates.binned(bits, len(rows)), target, _price(self._sample.target)
+        found = []
+        for falls in [True, False] if falling is None else [falling]:
+            search = Search(*shared, self.posterior.most_members, hints, falls)
+            rules = search.best(starts, Limits())
+            if search.conditions(rules) > self._most_conditions:
+                rules = search.best([rules, ()], Limits(most_conditions=self._most_conditions))
+            found.append((search, rules))
+            starts.append(rules)
+        self.found = found
+        search, rules = max(found, key=lambda pair: _merit(*pair))
+        while rules:
+            _, matched = self._worded(rules)
+            support = self._cells(self.training_rows(matched), []).support
+            if support[weakest := int(support.argmin())] >= LEAST_SUPPORT:
+                break
+            rules = rules[:weakest] + rules[weakest + 1 :]
+            rules = search.best([rules], Limits(len(rules), self._most_conditions), effort=0)
+        return search, rules
+
+    @property
+    def _most_conditions(self) -> float:
+        return math.inf if self.settings.max_conditions is None else self.settings.max_conditions
+
+    @cached_property
+    def _by_length(self) -> dict[int, Rules]:
+        return {len(self._chosen[1]): self._chosen[1]}
+
+    def _of_length(self, n_rules: int) -> Rules:
+        """Each length is found from its neighbour on the side of the chosen one."""
+        from .search import Limits
+
+        search, rules = self._chosen
+        step = 1 if n_rules > len(rules) else -1
+        for length in range(len(rules) + step, n_rules + step, step):
+            if length not in self._by_length:
+                limits = Limits(length, self._most_conditions, length)
+                self._by_length[length] = search.best([rules], limits, _BRIEF)
+            other = self._by_length[length]
+            if step > 0 and (
+                len(other) < length or search.fit(other) < search.fit(rules) + LEAST_GAIN
+            ):
+                break
+            rules = other
+        return rules
+
+    def _worded(self, rules: Rules) -> tuple[tuple[Conjunction, ...], np.ndarray]:
+        """The rules as they are printed, and the training rows that each one then matches."""
+        members = np.append(self._candidates.members, -1)[as_members(rules)]
+        matched = intersections(self.posterior.training.bits, members)
+        joined = self.posterior.basis.joined(members).conjunctions
+        return plainest_rules(joined, matched, self.known, self.settings.signs)
+
+
+def _patterns(bits: np.ndarray, sets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return transpose(take_rows(bits, sets, rows))[: len(rows)]
+
+
+def _sums(groups: np.ndarray, figures: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(groups, figure) for figure in figures.T])
+
+
+def _merit(search: Search, rules: Rules) -> float:
+    """A list's value, where one that falls may have a few conditions more for nothing."""
+    free = FALLING_ALLOWANCE + FALLING_SHARE * search.conditions(rules) if search.falling else 0
+    return search.value(rules) + free * search.price
+
+
+def _price(target: Target) -> float:
+    """The nats that a condition must gain.
+
+    It is a share of what there is to gain, but less where little loss would be left, so that
+    exact logic stays exact.
+    """
+    signal, noise = target.signal, target.noise
+    return LEAST_PRICE + PRICE_SHARE * signal * noise / max(signal + noise, 1e-300)
+
+
+def _at_most(most: int, rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A systematic sample if the rows are many, with the weight that each stands for."""
+    if len(rows) <= most:
+        return rows, weights
+    kept, hits = np.unique(systematic_rows(weights, most), return_counts=True)
+    return rows[kept], hits * weights.sum() / most
