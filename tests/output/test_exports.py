@@ -114,8 +114,9 @@ def test_latex_has_a_line_for_each_rule():
 def test_latex_stacks_three_classes():
     rules = fitted("list").rule_list_
     cells = [line.split(" & ") for line in to_latex(rules).splitlines() if " & " in line][1:]
-    assert [int(line[2].split()[0]) for line in cells] == rules.counts.ravel().tolist()
-    assert [line[1] for line in cells] == rules.classes.tolist() * (len(rules) + 1)
+    shown = (rules.counts > 0) | (rules.probabilities >= 0.01)
+    assert [int(line[2].split()[0]) for line in cells] == rules.counts[shown].tolist()
+    assert [line[1] for line in cells] == rules.classes[shown.nonzero()[1]].tolist()
 
 
 def test_an_export_that_would_predict_otherwise_is_refused():
