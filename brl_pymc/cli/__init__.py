@@ -9,6 +9,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from .. import __version__
+from .edit import edit, rules
 from .export import export
 from .fit import compare, demo, fit
 from .score import predict
@@ -17,7 +18,7 @@ from .terminal import tell
 INTERRUPTED = 130
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for _command in (demo, fit, predict, export, compare):
+for _command in (demo, fit, predict, rules, edit, export, compare):
     app.command()(_command)
 
 

@@ -36,6 +36,9 @@ def predict(
         list[str] | None, option("An input column to copy. Repeatable.", "COLUMN")
     ] = None,
     intervals: Annotated[bool, option("Add 95% intervals.", None, "--intervals")] = False,
+    reasons: Annotated[
+        bool, option("Add what kept each row from the rules above its own.", None, "--reasons")
+    ] = False,
     posterior: Annotated[
         bool, option("Average over all sampled lists, not the printed one.", None, "--posterior")
     ] = False,
@@ -52,7 +55,7 @@ def predict(
     file = replace(file, missing=[*file.missing, *classifier._missing_spellings])
     payoffs = payoff_tables(utilities, costs)
     with open_output(out) as sink:
-        write_predictions(sink, classifier, data, file, keep or [], intervals, payoffs)
+        write_predictions(sink, classifier, data, file, keep or [], intervals, payoffs, reasons)
 
 
 def load_model(path: Path) -> Any:

@@ -9,11 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from ..data.columns import UNSEEN
-from ..data.conditions import describe
 from ..data.table import Table, encode_table
 from ..files import FileOptions
 from ..files.reading import Reading, stream_file
 from ..output.spreadsheet import csv_bytes, csv_cells, csv_header, csv_rows
+from ..rules.decision_list import DEFAULT
+from ..rules.reasons import reason_codes
 from ..validation.decisions import read_payoffs
 
 _OUTPUT_CELLS = 500_000
@@ -27,9 +28,10 @@ def write_predictions(
     keep: list[str],
     intervals: bool,
     payoffs: dict[str, Any],
+    reasons: bool = False,
 ) -> None:
     """Write the CSV, then warn of values that the model could not use."""
-    scorer, doubts = _Scorer(classifier, intervals, payoffs), _Doubts(classifier._units)
+    scorer, doubts = _Scorer(classifier, intervals, payoffs, reasons), _Doubts(classifier._units)
     header = csv_header([*keep, *scorer.names])
     for reading, kept in stream_file(data, options, scorer.columns, keep):
         table = encode_table(reading.frame, scorer.columns)
@@ -47,8 +49,10 @@ def write_predictions(
 class _Scorer:
     """The model's part of each output row."""
 
-    def __init__(self, classifier: Any, intervals: bool, payoffs: dict[str, Any]) -> None:
-        self._classifier, self._intervals = classifier, intervals
+    def __init__(
+        self, classifier: Any, intervals: bool, payoffs: dict[str, Any], reasons: bool
+    ) -> None:
+        self._classifier, self._intervals, self._reasons = classifier, intervals, reasons
         self._payoffs = read_payoffs(classifier.classes_, **payoffs) if payoffs else None
         self._list = getattr(classifier, "rule_list_", None)
         by_posterior = getattr(classifier, "predict_with", "list") == "posterior"
@@ -59,15 +63,21 @@ class _Scorer:
         kinds = ["P", "lower", "upper"] if intervals else ["P"]
         self.names = ["prediction", *(f"{k}({c})" for k in kinds for c in classifier.classes_)]
         self.names += ["action"] * bool(payoffs)
+        if reasons and self._list is None:
+            raise ValueError("--reasons needs a printed rule list, not a network or --posterior.")
         if self._list is not None:
-            self.names += ["rule", "antecedent"]
-            texts = [*map(describe, self._list.rules), "(default)"]
+            self.names += ["rule", "antecedent", *["reasons"] * reasons]
+            texts = [*self._list.texts, DEFAULT]
             figures = self._cells(self._list.probabilities, self._list.intervals)
             self._by_rule = csv_rows([*figures, csv_cells(range(len(texts))), csv_cells(texts)])
 
     def rows(self, table: Table) -> pa.Array:
         if self._list is not None:
-            return self._by_rule.take(self._list.decision_rule(table))
+            cells = [self._by_rule.take(self._list.decision_rule(table))]
+            if self._reasons:
+                texts, codes = reason_codes(self._list, table)
+                return csv_rows([*cells, csv_cells(texts).take(codes)])
+            return cells[0]
         intervals = self._classifier.predict_interval(table) if self._intervals else None
         return csv_rows(self._cells(self._classifier.predict_proba(table), intervals))
 

@@ -17,6 +17,27 @@ _RULE_LIST_NAMES = {"bins": "n_bins", "cuts": "cut_points", "antecedent": "extra
 
 def model_settings(
     max_rules: Annotated[int | None, option("The most rules to print.", "N")] = None,
+    max_conditions: Annotated[int | None, option("The most conditions in the list.", "N")] = None,
+    pos_label: Annotated[
+        str | None, option("The class to print, whose probability is the risk.", "CLASS")
+    ] = None,
+    falling: Annotated[
+        bool | None,
+        option(
+            "Whether risk must fall down the list; by default, if that costs little.",
+            None,
+            "--falling/--no-falling",
+        ),
+    ] = None,
+    monotonic_cst: Annotated[
+        list[str] | None,
+        option(
+            "Risk may only rise (rate=1) or only fall (income=-1) with a column. Repeatable.",
+            "COLUMN=SIGN",
+            "--monotonic-cst",
+            "--monotonic",
+        ),
+    ] = None,
     cuts: Annotated[
         list[str] | None, option("Your own cut points: age=18,65. Repeatable.", "COLUMN=CUTS")
     ] = None,
@@ -35,7 +56,16 @@ def model_settings(
 ) -> dict[str, Any]:
     """The settings that the user gave, by the names of their options."""
     given = {**locals(), "cuts": lists_by_column("--cuts", cuts)}
+    given["monotonic_cst"] = _signs(monotonic_cst)
     return {name: value for name, value in given.items() if value not in (None, [], {})}
+
+
+def _signs(texts: list[str] | None) -> dict[str, int]:
+    signs = lists_by_column("--monotonic-cst", texts)
+    for name, values in signs.items():
+        if values not in (["1"], ["+1"], ["0"], ["-1"]):
+            raise ValueError(f"--monotonic-cst takes {name}=1 or {name}=-1.")
+    return {name: int(values[0]) for name, values in signs.items()}
 
 
 def make_classifier(model: str, settings: dict[str, Any], seed: int, jobs: int | None) -> Any:

@@ -7,6 +7,7 @@ from ..data.columns import UNSEEN
 from ..data.conditions import Condition, Missing, OneOf, Range, sides
 from ..data.table import Table, encode_table
 from .decision_list import DEFAULT, DecisionList
+from .wording import reworded
 
 
 def explanation(rules: DecisionList, row: Table) -> pd.DataFrame:
@@ -66,7 +67,9 @@ def _opposite(condition: Condition) -> Condition:
     """What holds of a value that is present and fails a one-sided condition."""
     column = condition.column
     if isinstance(condition, Range):
-        return Range(column, low=condition.high, high=condition.low)
+        return reworded(Range(column, low=condition.high, high=condition.low))
     if isinstance(condition, Missing):
         return Missing(column, not condition.negated)
-    return OneOf(column, condition.values, not condition.negated)
+    if column.summary and column.summary.binary and len(condition.values) == 1:
+        return OneOf(column, (1 - condition.values[0],), condition.negated)
+    return reworded(OneOf(column, condition.values, not condition.negated))
