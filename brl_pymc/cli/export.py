@@ -2,9 +2,20 @@
 
 from typing import Annotated, Literal
 
-from .options import check_outputs, option
+from .options import Costs, Utilities, check_outputs, option, payoff_tables
 from .score import Model, Out, load_model, open_output
-from .terminal import tell
+
+Dialect = Literal[
+    "standard",
+    "sqlite",
+    "duckdb",
+    "postgresql",
+    "mysql",
+    "sqlserver",
+    "bigquery",
+    "snowflake",
+    "spark",
+]
 
 
 def export(
@@ -15,20 +26,20 @@ def export(
     ] = "sql",
     table: Annotated[str, option("The table that the SQL reads.", "NAME")] = "data",
     dialect: Annotated[
-        Literal["standard", "sqlite", "duckdb", "postgresql"],
-        option("The standard SQL runs on all three; sqlite also takes empty text for NULL."),
+        Dialect, option("The database; standard runs on SQLite, DuckDB and PostgreSQL.")
     ] = "standard",
+    utilities: Utilities = None,
+    costs: Costs = None,
     out: Out = None,
 ) -> None:
     """Write a saved model as SQL, Python, JSON, Markdown or LaTeX."""
-    check_outputs([out], [model])
-    classifier = load_model(model)
-    write = getattr(classifier, f"to_{form}", None)
+    check_outputs([out], [model, utilities, costs])
+    if form == "bif" and (utilities or costs):
+        raise ValueError("BIF has no place for actions; leave out --costs and --utilities.")
+    write = getattr(load_model(model), f"to_{form}", None)
     if write is None:
         raise ValueError(f"A rule list cannot be written as {form}.")
-    text = write(table, dialect=dialect) if form == "sql" else write()
-    if form in ("sql", "python", "json") and classifier._missing_spellings:
-        spellings = " and ".join(classifier._missing_spellings)
-        tell(f"The fit read {spellings} as missing; make such cells null for this export.")
+    payoffs = payoff_tables(utilities, costs)
+    text = write(table, dialect=dialect, **payoffs) if form == "sql" else write(**payoffs)
     with open_output(out) as sink:
         sink.write(text.encode())

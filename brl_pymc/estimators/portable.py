@@ -10,8 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 import brl_pymc
 
 from ..networks.network import Network
-from ..output.export import description, python, sql, tables
+from ..output.export import tables
 from ..rules.rule_list import RuleList
+from .exports import Exports
 from .settings import setting_from_json, setting_to_json
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _NETWORK_DRAWS = 100  # in each chain
 _NETWORK_VALUES = 100_000  # in each chain; large tables get fewer draws
 
 
-class Portable:
+class Portable(Exports):
     """Methods that take a fitted classifier out of Python.
 
     A subclass has ``rule_list_`` and ``idata_``, or ``network_``. It gives its fitted state in
@@ -70,46 +71,9 @@ class Portable:
         }
         write_model(path, model, draws)
 
-    def to_sql(self, table: str | Sequence[str], *, dialect: str = "standard") -> str:
-        """One SELECT that adds the prediction, and last the class probabilities, to a table.
-
-        Parameters
-        ----------
-        table : str or sequence of str
-            Such as "patients" or "ward.patients"; give a name with a dot in it as a list.
-        dialect : {"standard", "sqlite", "duckdb", "postgresql"}
-            The standard query runs on all three engines. With "sqlite" it also reads dates
-            in any of SQLite's formats, and empty text as missing.
-        """
-        return sql.to_sql(self._exported_model(), self.classes_.tolist(), table, dialect)
-
-    def to_python(self) -> str:
-        """Source of ``predict_proba(row)`` and ``predict(row)``, on the standard library alone."""
-        return python.to_python(self._exported_model(), self.classes_.tolist())
-
-    def to_json(self) -> str:
-        """The rules, or the nodes and their tables, for another program to read."""
-        return description.to_json(self._exported_model(), self.target_, self.classes_.tolist())
-
-    def to_markdown(self) -> str:
-        """The printed list, or a network's probabilities, as a Markdown table."""
-        return tables.to_markdown(self._fitted_model())
-
-    def to_latex(self) -> str:
-        """The printed list, or a network's probabilities, as a LaTeX tabular."""
-        return tables.to_latex(self._fitted_model())
-
     def _fitted_model(self: Any) -> RuleList | Network:
         check_is_fitted(self)
         return self.network_ if hasattr(self, "network_") else self.rule_list_
-
-    def _exported_model(self) -> RuleList | Network:
-        if getattr(self, "predict_with", "list") != "list":
-            raise ValueError(
-                "An export holds the printed list, so it would not predict as this model does; "
-                "set predict_with='list' first."
-            )
-        return self._fitted_model()
 
     def _saved_draws(self: Any, include_rows: bool) -> "xr.DataTree":
         model = self._fitted_model()

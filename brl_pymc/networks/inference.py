@@ -12,6 +12,7 @@ from .plan import CLASS, Parents, Plan, Scope, plan_in_order, summed_cells, tabl
 
 _CACHED_CELLS = 2**16
 _HELD_CELLS = 2**23
+_TIE = 2e-10  # classes this close in logs are made equal, so the first wins as it does in exports
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Inference:
         impossible = np.isneginf(scores).all(axis=1, keepdims=True)
         np.copyto(scores, self._log_prior[:, None], where=impossible)
         scores -= scores.max(axis=1, keepdims=True)
+        np.copyto(scores, 0.0, where=scores > -_TIE)
         np.exp(scores, out=scores)
         scores /= scores.sum(axis=1, keepdims=True)
         return scores.transpose(0, 2, 1)

@@ -9,6 +9,8 @@ import pandas as pd
 
 from ..data.table import quoted
 
+TIE = 1e-10  # payoffs that differ by less than this share of their size differ only by rounding
+
 
 @dataclass(frozen=True, eq=False)
 class Payoffs:
@@ -30,10 +32,16 @@ class Payoffs:
         """The expected payoff of each action; it takes the place of the last axis, the class."""
         return probabilities @ self.values.T
 
+    @property
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The payoffs as gains, less and plus what rounding could change."""
+        gains, slack = -self.values if self.are_costs else self.values, TIE * np.abs(self.values)
+        return gains - slack, gains + slack
+
     def best(self, probabilities: np.ndarray) -> np.ndarray:
         """The position of the best action; the first one wins a tie."""
-        expected = self.expected(probabilities)
-        return expected.argmin(axis=-1) if self.are_costs else expected.argmax(axis=-1)
+        least, most = (probabilities @ bound.T for bound in self.bounds)
+        return (most >= least.max(axis=-1, keepdims=True)).argmax(axis=-1)
 
     def judge(self, probabilities: np.ndarray, draws: np.ndarray) -> pd.DataFrame:
         """Each case's action, its expected payoff, and the share of draws in which it is best.

@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from numpy.testing import assert_allclose
 
 from brl_pymc import NaiveBayesClassifier
+from brl_pymc.output.export.content import class_list_content
 from brl_pymc.output.export.description import to_json
 from brl_pymc.output.export.python import to_python
 from brl_pymc.output.export.tables import to_latex, to_markdown
@@ -45,7 +46,7 @@ def test_python_equals_predict_proba(kind):
 
 def test_python_needs_no_packages_and_reads_plain_values(tmp_path):
     rules, X = every_condition(), awkward_rows()
-    (tmp_path / "model.py").write_text(to_python(rules, rules.classes.tolist()), encoding="ascii")
+    (tmp_path / "model.py").write_text(to_python(class_list_content(rules)), encoding="ascii")
     script = "import json, sys, model; print([*map(model.decision_rule, json.load(sys.stdin))])"
     rows = X.to_json(orient="records", date_format="iso")
     command = [sys.executable, "-S", "-c", script]
@@ -64,7 +65,7 @@ def holds(condition, row):
 
 def test_json_is_enough_to_score_with_a_list():
     rules, X = every_condition(), awkward_rows()
-    described = json.loads(to_json(rules, "y", rules.classes.tolist()))["rules"]
+    described = json.loads(to_json(class_list_content(rules), "y"))["rules"]
     scores = [
         next(r["probabilities"] for r in described if all(holds(c, row) for c in r["conditions"]))
         for _, row in X.iterrows()
@@ -91,7 +92,7 @@ def test_json_is_enough_to_score_with_a_network():
 
 def test_markdown_renders_as_the_printed_list():
     rules = every_condition()
-    page = MarkdownIt().enable("table").render(to_markdown(rules))
+    page = MarkdownIt().enable("table").render(to_markdown(class_list_content(rules)))
     cells = [html.unescape(cell) for cell in re.findall("<t[dh] [^>]*>([^<]*)</t[dh]>", page)]
     frame = rules.to_text_frame()
     assert cells == [" ".join(cell.split()) for cell in [*frame.columns, *frame.to_numpy().flat]]
@@ -106,14 +107,20 @@ def test_markup_in_names_stays_text():
 
 def test_latex_has_a_line_for_each_rule():
     rules = every_condition()
-    lines = [line for line in to_latex(rules).splitlines() if line.endswith(r"\\")]
+    lines = [
+        line for line in to_latex(class_list_content(rules)).splitlines() if line.endswith(r"\\")
+    ]
     assert [line.count(" & ") for line in lines] == [2] * (len(rules) + 2)
     assert lines[1].startswith(r"if -0.3 $<$ x $\leq$ 0.1 and flag = 1 & 90 of 100 & 90.0\%")
 
 
 def test_latex_stacks_three_classes():
     rules = fitted("list").rule_list_
-    cells = [line.split(" & ") for line in to_latex(rules).splitlines() if " & " in line][1:]
+    cells = [
+        line.split(" & ")
+        for line in to_latex(class_list_content(rules)).splitlines()
+        if " & " in line
+    ][1:]
     shown = (rules.counts > 0) | (rules.probabilities >= 0.01)
     assert [int(line[2].split()[0]) for line in cells] == rules.counts[shown].tolist()
     assert [line[1] for line in cells] == rules.classes[shown.nonzero()[1]].tolist()

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...data.cells import Level, as_moment, plain
+from ...data.cells import Level, as_days, as_moment, plain
 from ...data.columns import Column
 from ...data.conditions import Condition, Conjunction, Missing, OneOf, Range, merge
 from ...networks.variables import Variable
@@ -17,7 +17,7 @@ type Value = Level | dt.datetime
 
 @dataclass(frozen=True)
 class Comparison:
-    """A column against values. On a missing value only "is missing" holds."""
+    """A column against values. On a missing value that is not filled, only "is missing" holds."""
 
     column: Column
     operator: Operator
@@ -43,6 +43,28 @@ def value_type(column: Column) -> Literal["number", "date", "text"]:
     if column.kind == "date":
         return "date"
     return "number" if column.kind == "number" or column.has_numeric_levels else "text"
+
+
+def raw_fill(column: Column) -> Value | None:
+    """The value that stands in for a missing one, if the column has one."""
+    return None if column.fill is None else _raw(column, column.fill)
+
+
+def missing_values(column: Column) -> list[Value]:
+    """The numbers or moments that stand for missing."""
+    if column.kind == "date":
+        days = (as_days(word) for word in column.notation.missing)
+        moments = [as_moment(day) for day in days if day is not None]
+        return [moment for moment in moments if np.isnan(column.read([moment])[0])]
+    return [plain(code) for code in column.notation.missing_numbers if code not in column.levels]
+
+
+def float32_twin(column: Column, value: float) -> float | None:
+    """What a decimal such as 0.1 becomes in a 32-bit column, if it then still prints the same."""
+    if column.float32 or column.duration or not abs(value) < 2**23:
+        return None
+    narrow = np.float32(value)
+    return float(narrow) if float(str(narrow)) == value != float(narrow) else None
 
 
 def _comparisons(condition: Condition) -> list[Comparison]:

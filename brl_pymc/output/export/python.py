@@ -1,36 +1,52 @@
 """A model as a Python module that needs only the standard library."""
 
 import datetime as dt
+import inspect
+import math
+from dataclasses import dataclass
 from pprint import pformat
 from typing import Any
 
 from ...data.columns import Column
-from ...networks.network import Network
-from ...rules.rule_list import RuleList
-from .comparisons import Comparison, Value, rule_comparisons, state_comparisons, value_type
+from ...data.notation import fold
+from . import cell_readers
+from .comparisons import Comparison, rule_comparisons, state_comparisons, value_type
+from .content import Content, ListContent, NetworkContent
+from .reading import reading_of
 
-_START = '''"""A classifier exported by brl-pymc. A row is a mapping from column names to values."""
+_START = '''"""A model exported by brl-pymc. A row is a mapping from column names to values."""
 
 import datetime as dt
 import itertools
 import math
+import unicodedata
+from typing import Any
 
-CLASSES = {classes}
+NOTES = {notes}
 
 
 def predict(row):
-    """The most probable class."""
-    probabilities = predict_proba(row)
-    return max(probabilities, key=probabilities.get)
+    """The prediction; of classes, the most probable."""
+    return outputs(row)["prediction"]
+'''
+
+_DECIDE = '''
+
+def decide(row):
+    """The best action; the first one wins a tie."""
+    return outputs(row)["action"]
 '''
 
 _LIST = '''
-PROBABILITIES = {probabilities}
+
+# What each rule gives, the default rule last.
+OUTPUTS = {outputs}
 
 
-def predict_proba(row):
-    """The probability of each class, as a dict."""
-    return dict(zip(CLASSES, PROBABILITIES[decision_rule(row)]))
+def outputs(row):
+    """The number of the rule that decides a row, and what that rule gives, as a dict."""
+    rule = decision_rule(row)
+    return {{"rule": rule, **OUTPUTS[rule]}}
 
 
 def decision_rule(row):
@@ -38,7 +54,19 @@ def decision_rule(row):
 {body}
 '''
 
+_LIST_OF_CLASSES = '''
+
+CLASSES = {classes}
+
+
+def predict_proba(row):
+    """The probability of each class, as a dict."""
+    return dict(zip(CLASSES, list(outputs(row).values())[-len(CLASSES) :]))
+'''
+
 _NETWORK = '''
+
+CLASSES = {classes}
 # Node 0 is the class. A table has an axis for each member of its node's family.
 FAMILIES = {families}
 SIZES = {sizes}
@@ -47,6 +75,15 @@ CLASS_SHARES = {shares}
 # (node, factors, scope): the product of some factors, without a node, is the next factor.
 STEPS = {steps}
 REMAINING = {remaining}
+# Each output's options, and the least and the most that each is worth under each class.
+CHOICES = {choices}
+
+
+def outputs(row):
+    """The prediction, any action, and the probability of each class, as a dict."""
+    shares = predict_proba(row)
+    chosen = {{name: _best(shares.values(), *choice) for name, choice in CHOICES.items()}}
+    return {{**chosen, **{{f"P({{label}})": share for label, share in shares.items()}}}}
 
 
 def predict_proba(row):
@@ -57,6 +94,14 @@ def predict_proba(row):
     if total == -math.inf:
         return dict(zip(CLASSES, CLASS_SHARES))
     return {{label: math.exp(score - total) for label, score in zip(CLASSES, scores)}}
+
+
+def _best(shares, options, least, most):
+    def expected(values):
+        return sum(share * value for share, value in zip(shares, values))
+
+    bar = max(map(expected, least))
+    return next(option for option, values in zip(options, most) if expected(values) >= bar)
 
 
 def _log_score(code, options):
@@ -93,50 +138,36 @@ def _states(row):
 {body}
 '''
 
-_READERS = """
 
-def _is_missing(value):
-    return not isinstance(value, str) and str(value) in ("None", "nan", "NaN", "NaT", "<NA>")
-
-
-def _text(value):
-    if isinstance(value, (int, float)) and not isinstance(value, bool) and value % 1 == 0:
-        value = int(value)
-    return None if _is_missing(value) else str(value)
-
-
-def _number(value):
-    if isinstance(value, str):
-        value = {"": None, "true": 1, "false": 0}.get(value.strip().lower(), value)
-    if isinstance(value, dt.timedelta):
-        value /= dt.timedelta(days=1)
-    return None if _is_missing(value) or math.isnan(float(value)) else float(value)
+def to_python(content: Content) -> str:
+    """Source code that defines ``outputs(row)`` and ``predict(row)``, among others."""
+    readings = {column.name: reading_of(column) for column in content.columns}
+    readers = inspect.getsource(cell_readers)
+    parts = [
+        _START.format(notes=_shown(content.notes)),
+        _DECIDE if content.payoffs else "",
+        _rule_list(content) if isinstance(content, ListContent) else _network(content),
+        f"\n\n# How each column is read.\nREADING = {_shown(readings)}\n\n\n",
+        readers[readers.index("def ") :],
+        f"\n\n{inspect.getsource(fold)}",
+    ]
+    return "".join(parts)
 
 
-def _date(value):
-    if _is_missing(value) or value == "":
-        return None
-    moment = dt.datetime.fromisoformat(str(value))
-    return moment.astimezone(dt.timezone.utc).replace(tzinfo=None) if moment.tzinfo else moment
-"""
-
-
-def to_python(model: RuleList | Network, classes: list[Any]) -> str:
-    """Source code that defines ``predict_proba(row)`` and ``predict(row)``."""
-    middle = _network(model) if isinstance(model, Network) else _rule_list(model)
-    return _START.format(classes=ascii(classes)) + "\n" + middle + _READERS
-
-
-def _rule_list(model: RuleList) -> str:
-    names, lines = _read(model.columns)
-    for number, rule in enumerate(model.rules):
+def _rule_list(content: ListContent) -> str:
+    names, lines = _read(content.columns)
+    for number, rule in enumerate(content.rule_list.rules):
         test = " and ".join(_holds(c, names) for c in rule_comparisons(rule))
         lines += [f"if {test}:", f"    return {number}"]
-    body = _indented([*lines, f"return {len(model)}"])
-    return _LIST.format(probabilities=pformat(model.probabilities.tolist()), body=body)
+    body = _indented([*lines, f"return {len(content.rule_list)}"])
+    by_rule = zip(*content.outputs.values(), strict=True)
+    outputs = [dict(zip(content.outputs, values, strict=True)) for values in by_rule]
+    classes = _LIST_OF_CLASSES.format(classes=_shown(content.classes)) if content.classes else ""
+    return classes + _LIST.format(outputs=_shown(outputs), body=body)
 
 
-def _network(model: Network) -> str:
+def _network(content: NetworkContent) -> str:
+    model = content.network
     names, lines = _read(model.columns)
     tests = [", ".join(_holds(c, names) for c in state_comparisons(v)) for v in model.variables[1:]]
     constants = {
@@ -146,21 +177,27 @@ def _network(model: Network) -> str:
         "shares": (model.class_counts / model.class_counts.sum()).tolist(),
         "steps": [(step.node, step.factors, step.scope) for step in model.plan.steps],
         "remaining": model.plan.remaining,
+        "classes": content.classes,
+        "choices": {
+            name: (payoffs.actions.tolist(), *(bound.tolist() for bound in payoffs.bounds))
+            for name, payoffs in content.choices.items()
+        },
     }
     body = _indented([*lines, "return [", *(f"    _first({test})," for test in tests), "]"])
-    shown = {name: pformat(value, width=100, compact=True) for name, value in constants.items()}
-    return _NETWORK.format(body=body, **shown)
+    return _NETWORK.format(body=body, **{name: _shown(value) for name, value in constants.items()})
 
 
 def _read(columns: tuple[Column, ...]) -> tuple[dict[str, str], list[str]]:
     """A variable for each column, and the lines that set them."""
     names = {column.name: f"x{number}" for number, column in enumerate(columns)}
-    return names, [f"{names[c.name]} = _{value_type(c)}(row[{c.name!a}])" for c in columns]
+    return names, [
+        f"{names[c.name]} = _read(row, {c.name!a}, READING, _{value_type(c)})" for c in columns
+    ]
 
 
 def _holds(comparison: Comparison, names: dict[str, str]) -> str:
     name, operator = names[comparison.column.name], comparison.operator
-    values = ", ".join(map(_literal, comparison.values))
+    values = ", ".join(map(_shown, comparison.values))
     if operator.endswith("missing"):
         return f"{name} {operator.replace('missing', 'None')}"
     if operator == "in":
@@ -170,8 +207,31 @@ def _holds(comparison: Comparison, names: dict[str, str]) -> str:
     )
 
 
-def _literal(value: Value) -> str:
-    return ascii(value).replace("datetime.", "dt.", isinstance(value, dt.datetime))
+def _shown(value: Any) -> str:
+    """A value as source code in ASCII."""
+    return pformat(_literal(value), width=100, compact=True, sort_dicts=False)
+
+
+@dataclass(frozen=True)
+class _Source:
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def _literal(value: Any) -> Any:
+    """A value whose repr is source code. An object of any other type is written as its text."""
+    if isinstance(value, dict):
+        return {_literal(key): _literal(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(_literal, value))
+    if isinstance(value, dt.date):
+        kind = "datetime" if isinstance(value, dt.datetime) else "date"
+        return _Source(f"dt.{kind}.fromisoformat({value.isoformat()!r})")
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else _Source(f"float('{value}')")
+    return value if value is None or isinstance(value, int) else _Source(ascii(str(value)))
 
 
 def _indented(lines: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""A network's exact inference as one query.
+"""A network's exact inference as a chain of SELECTs.
 
 The steps are those of the network's plan. The result of a step is a message: a column of logs
 for each class and each combination of the states of the inputs that are still to be removed.
@@ -9,14 +9,14 @@ for each of its states, and the repeats are added up at the end.
 from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from math import prod
-from typing import Any
 
-from ...networks.network import Network
-from ...networks.plan import CLASS, Scope, Step, cells
-from .comparisons import state_comparisons
-from .sql_chain import MAX_SQL_COLUMNS, ROW, Chain, TooWideError
-from .sql_logs import log_constant, log_of, peak, total, weight
-from .sql_text import case, double, holds, identifier, literal
+from sqlglot import exp
+
+from ....networks.network import Network
+from ....networks.plan import CLASS, Scope, Step, cells
+from .chain import MAX_SQL_COLUMNS, Chain, TooWideError
+from .logs import log_constant, log_of, peak, times, weight
+from .syntax import Sql, any_of, call, case, double, number, total, verbatim
 
 _MOST_REPEATS = 100_000
 _MOST_EXPANDED_STATES = 500  # SQLite's limit on UNION ALL
@@ -25,33 +25,14 @@ type States = Mapping[int, int]  # node -> state, the class included
 type Message = dict[tuple[int, ...], str]  # the class and the states of a scope -> a column
 
 
-def network_query(network: Network, classes: list[Any], table: str, dialect: str) -> str:
-    """The rows' numbers, the table's columns, the prediction and the class probabilities."""
-    chain, names = _narrow_chain(network, dialect)
-    columns = [f"p.{name}" for name in names]
-    best = [
-        (
-            " AND ".join(f"{column} >= {later}" for later in columns[code + 1 :]),
-            literal(classes[code]),
-        )
-        for code, column in enumerate(columns[:-1])
-    ]
-    outputs = {"prediction": case(best, literal(classes[-1]))}
-    outputs |= {f"P({label})": column for label, column in zip(classes, columns, strict=True)}
-    numbered = f"brl_rows AS MATERIALIZED (SELECT row_number() OVER () AS {ROW}, * FROM {table})"
-    return (
-        f"WITH {',\n'.join([numbered, *chain.selects])}\n"
-        f"SELECT t.*, {', '.join(f'{v} AS {identifier(name)}' for name, v in outputs.items())}\n"
-        f"FROM brl_rows AS t JOIN {chain.last} AS p ON p.{ROW} = t.{ROW}\nORDER BY t.{ROW}\n"
-    )
+def eliminate(network: Network, start: Callable[[], Chain]) -> tuple[Chain, list[str]]:
+    """A chain and its probability columns, with no more inputs expanded than it takes.
 
-
-def _narrow_chain(network: Network, dialect: str) -> tuple[Chain, list[str]]:
-    """The chain and its probability columns, with no more inputs expanded than it takes."""
-    states = {f"s{node}": _state(network, node, dialect) for node in range(1, len(network.sizes))}
+    `start` gives a new chain whose columns s1, s2, ... hold the inputs' states.
+    """
     expanded: list[int] = []
     while True:
-        chain = Chain("brl_rows", states)
+        chain = start()
         try:
             return chain, _Elimination(network, chain, expanded).probabilities()
         except TooWideError:
@@ -127,7 +108,7 @@ class _Elimination:
     def _write(self, indices: list[int]) -> None:
         steps = [self._steps[index] for index in indices]
         weighed = self._weigh([step for step in steps if self._inbox[step]])
-        sent: dict[tuple[Step, Scope], dict[tuple[int, ...], list[str]]] = {}
+        sent: dict[tuple[Step, Scope], dict[tuple[int, ...], list[Sql]]] = {}
         for index, step in zip(indices, steps, strict=True):
             terms = sent.setdefault((self._consumer[index], step.scope), {})
             for at in self._combinations(step.scope):
@@ -140,13 +121,14 @@ class _Elimination:
         for (consumer, scope), terms in sent.items():
             earlier = self._inbox[consumer].get(scope, {})
             self._inbox[consumer][scope] = {
-                key: self._chain.add(total([*parts, earlier[key]] if earlier else parts))
+                key: self._chain.add(total([*parts, verbatim(earlier[key])] if earlier else parts))
                 for key, parts in terms.items()
             }
             self._chain.drop(earlier.values())
         for peaks, weights in weighed.values():
             self._chain.drop([*peaks, *weights.values()])
-        self._chain.drop(f"s{step.node}" for step in steps)
+        # Expanded states stay, so that DISTINCT cannot merge the repeats of a row.
+        self._chain.drop(f"s{step.node}" for step in steps if step.node not in self._expanded)
         self._chain.select()
 
     def _weigh(self, steps: list[Step]) -> dict[Step, tuple[list[str], Message]]:
@@ -156,7 +138,7 @@ class _Elimination:
         peaks = {
             step: [
                 self._chain.add(
-                    peak([entry for key, entry in logs[step].items() if key[0] == code])
+                    peak([verbatim(entry) for key, entry in logs[step].items() if key[0] == code])
                 )
                 for code in range(self._sizes[CLASS])
             ]
@@ -166,7 +148,10 @@ class _Elimination:
         weighed = {}
         for step in steps:
             scales = peaks[step]
-            weights = {k: self._chain.add(weight(e, scales[k[0]])) for k, e in logs[step].items()}
+            weights = {
+                key: self._chain.add(weight(verbatim(entry), verbatim(scales[key[0]])))
+                for key, entry in logs[step].items()
+            }
             weighed[step] = scales, weights
             self._chain.drop(logs[step].values())
         self._chain.select()
@@ -179,66 +164,80 @@ class _Elimination:
         """The sum of the messages in each cell; NULL where a row's known states rule it out."""
         scope, inbox, sums = self._received(step), self._inbox[step], {}
         for at in self._combinations(scope):
-            differs = " OR ".join(f"s{n} <> {at[n]}" for n in scope if n not in self._expanded)
-            summed = total([message[_key(at, of)] for of, message in inbox.items()])
+            differs = [
+                exp.NEQ(this=_state(node), expression=number(at[node]))
+                for node in scope
+                if node not in self._expanded
+            ]
+            summed = total([verbatim(message[_key(at, of)]) for of, message in inbox.items()])
             sums[_key(at, scope)] = self._chain.add(
-                case([(differs, "NULL")] if differs else [], summed)
+                case([(any_of(differs), exp.Null())] if differs else [], summed)
             )
         self._chain.drop(name for message in inbox.values() for name in message.values())
         return sums
 
-    def _sum(self, step: Step, at: States, peaks: list[str], weights: Message) -> str:
+    def _sum(self, step: Step, at: States, peaks: list[str], weights: Message) -> Sql:
         """A step on messages."""
         scope = self._received(step)
 
-        def summed(at: States) -> str:
+        def summed(at: States) -> Sql:
             keys = [
                 _key({**cell, **dict.fromkeys(self._expanded, 0)}, scope)
                 for cell in self._each_state(step, at)
             ]
-            constants = map(literal, self._constants(step, at))
-            return total([f"{c} * {weights[key]}" for c, key in zip(constants, keys, strict=True)])
+            terms = zip(self._constants(step, at), keys, strict=True)
+            return total([times(constant, verbatim(weights[key])) for constant, key in terms])
 
-        return f"{peaks[at[CLASS]]} + {log_of(self._by_expanded(step, at, summed))}"
+        return total([verbatim(peaks[at[CLASS]]), log_of(self._by_expanded(step, at, summed))])
 
-    def _look_up(self, step: Step, at: States) -> str:
+    def _look_up(self, step: Step, at: States) -> Sql:
         """A step on tables alone, whose sum is known beforehand."""
 
-        def looked_up(at: States) -> str:
+        def looked_up(at: States) -> Sql:
             values = self._constants(step, at)
-            known = [(f"s{step.node} = {s}", log_constant(v)) for s, v in enumerate(values)]
-            return case(known if len(values) > 1 else [], log_constant(sum(values)))
+            known = [(number(s), log_constant(v)) for s, v in enumerate(values)]
+            return case(
+                known if len(values) > 1 else [], log_constant(sum(values)), _state(step.node)
+            )
 
         return double(self._by_expanded(step, at, looked_up))
 
-    def _by_expanded(self, step: Step, at: States, expression: Callable[[States], str]) -> str:
+    def _by_expanded(self, step: Step, at: States, expression: Callable[[States], Sql]) -> Sql:
         """An expression at the row's own states of the expanded inputs in a step's tables."""
         members = {m for n in self._tables(step) for m in (*self._network.parents[n], n)}
 
-        def branch(nodes: list[int], at: States) -> str:
+        def branch(nodes: list[int], at: States) -> Sql:
             if not nodes:
                 return expression(at)
             node, *others = nodes
             *results, last = (
                 branch(others, {**at, node: s}) for s in range(self._network.sizes[node])
             )
-            return case([(f"s{node} = {s}", result) for s, result in enumerate(results)], last)
+            return case(
+                [(number(s), result) for s, result in enumerate(results)], last, _state(node)
+            )
 
         return branch([node for node in self._expanded if node in members], at)
 
     def _normalise(self) -> list[str]:
         chain, received = self._chain, self._inbox[self._end].get((), {})
         priors = map(log_constant, self._constants(self._end, {}))
-        scores = [f"({p} + {received.get((code,), 0)})" for code, p in enumerate(priors)]
-        scale = chain.add(f"max({peak(scores)}) OVER (PARTITION BY {ROW})")
+        scores = [
+            total([double(prior), verbatim(received[code,]) if received else number(0)])
+            for code, prior in enumerate(priors)
+        ]
+        key = verbatim(chain.key)
+        scale = chain.add(exp.Window(this=exp.Max(this=peak(scores)), partition_by=[key]))
         chain.select()
-        weights = [chain.add(f"sum({weight(score, scale)})") for score in scores]
-        chain.drop([scale, *received.values()])
-        chain.select(f" GROUP BY {ROW}")
+        weights = [chain.add(exp.Sum(this=weight(score, verbatim(scale)))) for score in scores]
+        chain.drop([name for name in chain.carried if name != chain.key])
+        chain.select().set("group", exp.Group(expressions=[key]))
         shares = (self._network.class_counts / self._network.class_counts.sum()).tolist()
+        whole = call("NULLIF", total([verbatim(name) for name in weights]), number(0))
+        quotients = (exp.Div(this=double(verbatim(n)), expression=whole) for n in weights)
         probabilities = [
-            chain.add(f"COALESCE({name} / NULLIF({total(weights)}, 0), {literal(share)})")
-            for name, share in zip(weights, shares, strict=True)
+            chain.add(call("COALESCE", quotient, number(share)))
+            for quotient, share in zip(quotients, shares, strict=True)
         ]
         chain.select()
         return probabilities
@@ -267,9 +266,8 @@ class _Elimination:
             yield dict(zip(nodes, states, strict=True))
 
 
-def _state(network: Network, node: int, dialect: str) -> str:
-    comparisons = state_comparisons(network.variables[node])
-    return case([(holds(c, dialect), str(state)) for state, c in enumerate(comparisons)], "NULL")
+def _state(node: int) -> Sql:
+    return verbatim(f"s{node}")
 
 
 def _key(at: States, scope: Scope) -> tuple[int, ...]:
