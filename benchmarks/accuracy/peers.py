@@ -1,24 +1,30 @@
 """The other models: ``python -m benchmarks.accuracy.peers RESULTS MODEL TABLE...``.
 
-It does not import brl_pymc, so it runs in a peer's own environment.
+A MODEL of limited size is named with its number of splits, as "figs@10", or as "figs@own" for as
+many as the printed list has conditions. This does not import brl_pymc, so it runs in a peer's own
+environment.
 """
 
 import json
 import sys
 import time
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import shuffle
 
 from .tables import record_path, run_folds, scores
+
+LEAST_PROBABILITY = 0.001  # so that one row in a pure leaf does not decide a log loss
+STREED_CUTS, STREED_SECONDS = 25, 2
 
 
 def one_hot(train, test, impute=True):
@@ -34,71 +40,69 @@ def one_hot(train, test, impute=True):
     return [np.hstack(part) for part in parts]
 
 
-def cuts_of(values, n_bins):
-    distinct = np.unique(values)
-    return (
-        distinct[:-1]
-        if len(distinct) <= n_bins
-        else np.unique(np.quantile(values, np.arange(1, n_bins) / n_bins, method="lower"))
-    )
-
-
-def cart(train, y, test, rules):
+def cart(train, y, test, splits):
     train, test = one_hot(train, test, impute=False)
-    tree = DecisionTreeClassifier(max_leaf_nodes=max(rules() + 1, 2), random_state=0).fit(train, y)
-    return tree.predict_proba(test), tree.get_n_leaves()
+    tree = DecisionTreeClassifier(max_leaf_nodes=splits + 1, random_state=0).fit(train, y)
+    return tree.predict_proba(test), tree.get_n_leaves() - 1
 
 
-def cart_tuned(train, y, test, rules):
+def cart_tuned(train, y, test):
     train, test = one_hot(train, test, impute=False)
     grid = {"max_leaf_nodes": [4, 8, 16, 32, 64, 128, 256], "min_samples_leaf": [1, 5, 20]}
     tree = DecisionTreeClassifier(random_state=0)
     search = GridSearchCV(tree, grid, scoring="roc_auc_ovr", cv=3).fit(train, y)
-    return search.predict_proba(test), search.best_estimator_.get_n_leaves()
+    return search.predict_proba(test), search.best_estimator_.get_n_leaves() - 1
 
 
-def figs(train, y, test, rules):
+def shrunken_cart(train, y, test, splits):
+    """CART with hierarchical shrinkage, whose strength is chosen by three-fold log loss."""
+    from imodels import HSTreeClassifierCV
+
+    train, test = one_hot(train, test)
+    tree = DecisionTreeClassifier(max_leaf_nodes=splits + 1, random_state=0)
+    model = HSTreeClassifierCV(tree, max_leaf_nodes=splits + 1)
+    model.fit(*shuffle(train, y, random_state=0))  # its folds take the rows in order
+    return model.predict_proba(test), model.estimator_.get_n_leaves() - 1
+
+
+def figs(train, y, test, splits):
     from imodels import FIGSClassifier
 
     train, test = one_hot(train, test)
-    model = FIGSClassifier(max_rules=max(rules(), 1), random_state=0).fit(train, y)
-    return model.predict_proba(test), model.complexity_ + 1
+    model = FIGSClassifier(max_rules=splits, random_state=0).fit(train, y)
+    # Its default softmax is badly calibrated; a trace of it keeps the order where sums are clipped.
+    clipped = model.predict_proba(test, use_clipped_prediction=True)
+    return 0.99 * clipped + 0.01 * model.predict_proba(test), model.complexity_
 
 
-def optimal_tree(train, y, test, rules):
-    """The most accurate tree of depth 3 on octile cuts; a leaf predicts its class shares."""
+def streed(train, y, test, splits):
+    """The tree of least entropy and depth 4 at most, on the cuts that a large CART values most."""
     from pystreed import STreeDClassifier
 
     train, test = one_hot(train, test)
-    cuts = [(j, cut) for j, values in enumerate(train.T) for cut in cuts_of(values, 8)]
-    if len(cuts) > 500:
-        cuts = [(j, cut) for j, values in enumerate(train.T) for cut in cuts_of(values, 2)]
+    cuts = _valued_cuts(train, y)[:STREED_CUTS]
     train, test = (np.array([X[:, j] > cut for j, cut in cuts], int).T for X in (train, test))
-    tree = STreeDClassifier(max_depth=3, cost_complexity=0, time_limit=30).fit(train, y)
-    return tree.predict_proba(test), tree.get_n_leaves()
+    settings = {"accuracy_objective": "entropy", "cost_complexity": 0, "min_leaf_node_size": 5}
+    for depth in 4, 3, 2:  # a search that runs out of time gives way to a shallower one
+        size = {"max_depth": min(depth, splits), "max_num_nodes": min(splits, 2**depth - 1)}
+        tree = STreeDClassifier("accuracy-flex", **size, **settings, time_limit=STREED_SECONDS)
+        if tree.fit(train, y).fit_result.is_optimal():
+            break
+    return tree.predict_proba(test), tree.get_n_leaves() - 1
 
 
-def pysbrl(train, y, test, rules):
-    """On quartile bins. Its defaults take minutes a fold on large tables, so those get less."""
-    vars(np)["int"] = int  # pysbrl still uses this alias
-    from pysbrl.rule_list import BayesianRuleList
-
-    def codes(X, name):
-        if pd.api.types.is_numeric_dtype(train[name]):
-            cuts = cuts_of(train[name].dropna(), 4)
-            return np.where(X[name].isna(), len(cuts) + 1, np.searchsorted(cuts, X[name]))
-        return pd.Index(train[name].unique()).get_indexer(X[name])
-
-    settings = {"min_support": 0.1, "n_chains": 8} if train.size > 60_000 else {}
-    settings |= {"max_rule_len": 1} if train.shape[1] > 100 else {}
-    binned = [np.column_stack([codes(X, name) for name in X]) for X in (train, test)]
-    model = BayesianRuleList(seed=0, **settings)
-    model.fit(binned[0], y)
-    probabilities = model.predict_proba(binned[1])
-    return probabilities / probabilities.sum(axis=1, keepdims=True), model.n_rules
+def _valued_cuts(X, y):
+    """The distinct splits of a large entropy tree, by the entropy that they remove in all."""
+    grown = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=100, random_state=0)
+    tree, gains = grown.fit(X, y).tree_, Counter()
+    entropy = tree.impurity * tree.n_node_samples
+    for node in np.flatnonzero(tree.children_left >= 0):
+        after = entropy[tree.children_left[node]] + entropy[tree.children_right[node]]
+        gains[tree.feature[node], tree.threshold[node]] += entropy[node] - after
+    return [cut for cut, _ in gains.most_common()]
 
 
-def unsized(make, impute, train, y, test, rules):
+def unsized(make, impute, train, y, test):
     train, test = one_hot(train, test, impute)
     return make().fit(train, y).predict_proba(test), np.nan
 
@@ -111,8 +115,8 @@ PEERS = {
     "cart": cart,
     "cart_tuned": cart_tuned,
     "figs": figs,
-    "optimal_tree": optimal_tree,
-    "pysbrl": pysbrl,
+    "shrunken_cart": shrunken_cart,
+    "streed": streed,
     "logreg": partial(unsized, _logistic, True),
     "rf": partial(unsized, partial(RandomForestClassifier, 200, random_state=0), False),
     "hgb": partial(unsized, partial(HistGradientBoostingClassifier, random_state=0), False),
@@ -120,13 +124,15 @@ PEERS = {
 
 
 def evaluate(results, model, name, fold, train, y_train, test, y_test):
-    def printed_rules():
-        return json.loads(record_path(results, "brl", name, fold).read_text())["leaves"] - 1
-
+    peer, _, size = model.partition("@")
+    if size == "own":
+        size = max(json.loads(record_path(results, "list", name, fold).read_text())["size"], 1)
     start = time.process_time()
-    probabilities, leaves = PEERS[model](train, y_train, test, printed_rules)
+    probabilities, splits = PEERS[peer](train, y_train, test, *([int(size)] if size else []))
     seconds = time.process_time() - start
-    return {**scores(y_test, probabilities), "leaves": float(leaves), "seconds": seconds}
+    probabilities = probabilities.clip(LEAST_PROBABILITY, 1)
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    return {**scores(y_test, probabilities), "size": float(splits), "seconds": seconds}
 
 
 if __name__ == "__main__":

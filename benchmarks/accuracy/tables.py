@@ -12,10 +12,16 @@ from sklearn.model_selection import StratifiedKFold
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 N_FOLDS = 5
+SIZES = (5, 10, 20)  # in conditions, or in the splits of a tree
 
 
 def shared_names() -> list[str]:
     return sorted(path.stem for path in DATA.glob("*.csv") if path.stem != "baselines")
+
+
+def public_names() -> list[str]:
+    """All public tables. The printed list's defaults were chosen on those at even places."""
+    return sorted([*shared_names(), *(f"field/{path.stem}" for path in DATA.glob("field/*.csv"))])
 
 
 def _friedman() -> tuple[np.ndarray, np.ndarray]:
@@ -59,7 +65,7 @@ def scores(y: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
 
 
 def record_path(results: Path, model: str, name: str, fold: int) -> Path:
-    return results / f"{model}.{name}.{fold}.json"
+    return results / f"{model}.{Path(name).name}.{fold}.json"
 
 
 def run_folds(results: Path, model: str, name: str, evaluate: Callable[..., dict]) -> None:

@@ -25,9 +25,9 @@ def test_a_rules_figures_are_those_of_the_mean_of_theta_over_its_rows():
         rows = rule_list.decision_rule(X) == position
         means = np.array(by_row)[:, rows].mean(axis=1)
         assert rule_list.probabilities[position, 1] == pytest.approx(means.mean())
-        assert np.allclose(
-            rule_list.intervals[position, 1], np.quantile(means, [0.025, 0.975]), atol=0.005
-        )
+        mixes = np.random.default_rng(1).dirichlet(np.ones(rows.sum()), (20, 1000))
+        bounds = np.quantile((mixes * np.array(by_row)[:, rows]).sum(axis=-1), [0.025, 0.975])
+        assert np.allclose(rule_list.intervals[position, 1], bounds, atol=0.015)
         assert rule_list.counts[position].tolist() == np.bincount(Y[rows], minlength=2).tolist()
 
 

@@ -6,7 +6,9 @@ from scipy.stats import beta
 
 from brl_pymc import RuleList, load_titanic, mine_antecedents, score_rules
 from brl_pymc.data.conditions import describe
-from brl_pymc.rules.wording import plainest_rules, single_bits
+from brl_pymc.data.table import training_data
+from brl_pymc.rules.parsing import parse_antecedent
+from brl_pymc.rules.wording import plainest_rules, reworded, single_bits
 
 X, Y = load_titanic()
 PAPER = score_rules(["sex = male and age = adult", "class = 3rd", "class = 1st"], X, Y)
@@ -69,3 +71,38 @@ def test_what_earlier_rules_make_needless_is_not_printed():
         "class = 1st and sex = male",
         "sex = female",
     ]
+
+
+def test_conditions_are_worded_as_a_person_would():
+    sizes = ["<=20", "20-50", "(50, 100]", ">100"]
+    frame = pd.DataFrame(
+        {
+            "inquiries": [0, 1, 2, 0],
+            "balance": [0, -1, 2, 0],
+            "size": pd.Categorical(sizes, sizes, ordered=True),
+            "grade": pd.Categorical([*"ABCD"], ordered=True),
+            "sex": ["f", "m", "f", "m"],
+        }
+    )
+    table, _ = training_data(frame, [0, 1, 0, 1])
+    for written, printed in {
+        "inquiries <= 0": "inquiries = 0",
+        "balance <= 0": "balance <= 0",
+        "size <= 20-50": "size in {<=20, 20-50}",
+        "size > 20-50": "size in {(50, 100], >100}",
+        "grade <= A": "grade = A",
+        "grade <= B": "grade <= B",
+        "sex != f": "sex = m",
+    }.items():
+        (condition,) = parse_antecedent(written, table.columns)
+        assert str(reworded(condition)) == printed
+        (again,) = parse_antecedent(printed, table.columns)
+        values = table[condition.column.name]
+        assert np.array_equal(again.holds(values), condition.holds(values))
+
+
+def test_a_note_says_when_an_estimate_is_far_from_the_raw_rate():
+    frame = pd.DataFrame({"x": [0] * 3 + [1] * 400})
+    labels = [1] * 3 + [0, 1] * 200
+    assert "shrunk" in str(score_rules(["x = 0"], frame, labels))
+    assert "shrunk" not in str(score_rules([], frame, labels))

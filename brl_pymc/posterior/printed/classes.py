@@ -46,7 +46,7 @@ class ClassListFinder(ListFinder[RuleList]):
     def described(self, rules: Sequence[Conjunction], rows: Rows, cells: Cells) -> RuleList:
         target, classes = self.posterior.target, self.posterior.classes
         labels = Labels(target, classes, rows.outcomes, rows.weights)
-        probabilities, intervals = cells.draws.mean(axis=0), central_interval(cells.draws)
+        probabilities, intervals = cells.means.copy(), central_interval(cells.draws)
         risks = in_order(probabilities[:, self._code], cells.weights, cells.directions)
         shifts = np.abs(risks - probabilities[:, self._code])
         if (moved := shifts > 0).any():

@@ -54,7 +54,8 @@ class Cells(NamedTuple):
     positions: np.ndarray  # (row,): the rule that decides it
     weights: np.ndarray  # (rule + 1,)
     directions: list[int]  # (rule,), for `in_order`
-    draws: np.ndarray  # (draw, rule + 1, figure): the mean of theta over the rule's rows
+    means: np.ndarray  # (rule + 1, figure): the posterior mean of theta over the rule's rows
+    draws: np.ndarray  # (draw, rule + 1, figure): of that, for all such rows and not only these
     support: np.ndarray  # (rule,)
 
 
@@ -109,7 +110,7 @@ class ListFinder[L: DecisionList]:
             weights = np.bincount(positions, sample.weights)
             directions = self._directions(rules, self._chosen[0].falling)
             mean = _sums(positions, means) / weights[:, None]
-            cells = Cells(positions, weights, directions, mean[None], np.ones(length))
+            cells = Cells(positions, weights, directions, mean, mean[None], np.ones(length))
             rows = Rows(matched, members, outcomes[sample.rows], sample.weights)
             yield self.described(rules, rows, cells), _sums(positions, sample.target.statistics)
 
@@ -137,17 +138,20 @@ class ListFinder[L: DecisionList]:
         routes = positions * (n_rules + 1) + first_match(later, range(n_rules), n_rows)
         flows = np.bincount(routes, rows.weights, (n_rules + 1) ** 2).reshape(n_rules + 1, -1)
         weights = flows.sum(axis=1)  # flows are from a row's first matching rule to its second
-        draws = self._draws(rows, positions, n_rules + 1)
+        means, draws = self._draws(rows, positions, n_rules + 1)
         contrasts = (draws - flows / weights[:, None] @ draws)[:, :-1]
         support = ((contrasts * contrasts.mean(axis=0)).sum(axis=2) > 0).mean(axis=0)
-        return Cells(positions, weights, directions, draws, support)
+        return Cells(positions, weights, directions, means, draws, support)
 
     @cached_property
     def known(self) -> dict[Condition, np.ndarray]:
         """The training rows of each single condition of the basis."""
         return single_bits(self.posterior.basis, self.posterior.training.bits)
 
-    def _draws(self, rows: Rows, positions: np.ndarray, n_cells: int) -> np.ndarray:
+    def _draws(
+        self, rows: Rows, positions: np.ndarray, n_cells: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """`Cells.means` and `Cells.draws`."""
         examples, of_row = merge_rows(rows.members, positions)
         totals, cells = np.bincount(of_row, rows.weights), positions[examples]
         parts = [
@@ -157,7 +161,13 @@ class ListFinder[L: DecisionList]:
         kept, weights = map(np.concatenate, zip(*parts, strict=True))
         patterns = _patterns(rows.members, np.arange(len(rows.members)), kept)
         shared = self.ensemble.counts(patterns, positions[kept], n_cells, weights)
-        return (shared / shared[0].sum(axis=0)).swapaxes(1, 2) @ self.ensemble.theta
+        # Another sample would hold another mix of rows: the Bayesian bootstrap draws such mixes.
+        mixed = np.random.default_rng(0).standard_gamma(shared.clip(0)) + 1e-12 * shared
+        plain, draws = (
+            (counts / counts.sum(axis=1, keepdims=True)).swapaxes(1, 2) @ self.ensemble.theta
+            for counts in (shared, mixed)
+        )
+        return plain.mean(axis=0), draws
 
     @cached_property
     def _candidates(self) -> Candidates:

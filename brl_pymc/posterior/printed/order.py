@@ -28,14 +28,14 @@ def direction(rule: Conjunction, signs: Mapping[str, int], falling: bool = False
 
 
 def in_order(values: np.ndarray, weights: np.ndarray, directions: Sequence[int]) -> np.ndarray:
-    """The values of cells, with those that are out of order pooled, the worst pair first."""
+    """The values of cells, with those that are out of order pooled, the nearest pair first."""
     ways = np.array([*directions, 0])[:, None]
     later = np.triu(np.ones((len(values), len(values)), bool), 1)
     above, below = later & (ways > 0), later & ((ways < 0) | (ways == EITHER_WAY))
     at_least = above | below.T  # the value of the line's cell must be at least the column's
     values, pools = values.copy(), np.arange(len(values))
-    while (shortfalls := at_least * (values - values[:, None])).max() > 0:
-        first, second = np.unravel_index(shortfalls.argmax(), shortfalls.shape)
+    while len(pairs := np.argwhere(at_least & (values[:, None] < values))):
+        first, second = pairs[np.ptp(pairs, axis=1).argmin()]
         pools[pools == pools[second]] = pools[first]
         pooled = pools == pools[first]
         values[pooled] = np.average(values[pooled], weights=weights[pooled])
