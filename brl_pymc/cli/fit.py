@@ -54,13 +54,12 @@ def fit(
 
     check_outputs([out, report], [data, utilities, costs])
     classifier = make_classifier(model, settings, seed, jobs)
-    X, y, weights, units = _read_training(data, file, target, exclude or [], weight)
+    X, y, weights = _read_training(data, file, target, exclude or [], weight)
     if payoffs := payoff_tables(utilities, costs):
         if model != "rule-list":
             raise ValueError("A network has no rules to give actions to; pass them to brl predict.")
         read_payoffs(learn_labels(y).classes, **payoffs)  # fail before the fit, not after it
     classifier.fit(X, y, sample_weight=weights)
-    classifier._missing_spellings, classifier._units = file.missing, units
     _deliver(classifier, payoffs, () if model == "rule-list" else (X, y, weights), out, report)
 
 
@@ -81,7 +80,7 @@ def compare(
 ) -> None:
     """Cross-validate the four classifiers beside a decision tree."""
     check_outputs([], [data])
-    X, y, weights, _ = _read_training(data, file, target, exclude or [], weight)
+    X, y, weights = _read_training(data, file, target, exclude or [], weight)
     scores = brl_pymc.compare(
         X,
         y,
@@ -110,46 +109,50 @@ def demo(
 
 def _read_training(
     data: str, file: Any, target: str, exclude: list[str], weight: str | None
-) -> tuple[Any, Any, Any, Any]:
-    """The inputs, the labels, any weights, and the units of the columns."""
+) -> tuple[Any, Any, Any]:
+    """The inputs, the labels and any weights."""
     from ..files.reading import read_file
 
     apart = [target, weight] if weight else [target]
     if target == weight or set(apart) & set(exclude):
         raise ValueError("--target, --weight and --exclude must name different columns.")
     reading = read_file(data, file, apart, exclude)
-    tell_reading("standard input" if data == "-" else data, reading)
+    tell_reading("standard input" if data == "-" else data, reading, target)
     frame = reading.frame
-    return (
-        frame.drop(columns=apart),
-        frame[target],
-        frame[weight] if weight else None,
-        reading.units,
-    )
+    return frame.drop(columns=apart), frame[target], frame[weight] if weight else None
 
 
 def _deliver(
     classifier: Any, payoffs: dict[str, Any], rows: tuple, out: Path | None, report: Path | None
 ) -> None:
-    """Save first, so that a closed pipe or a failing report cannot lose the fit.
+    """Save first, then print, then report, each whatever became of the others.
 
     A network keeps no rows, so its report is given them.
     """
-    if out:
-        classifier.save(out)
-        tell(f"Saved the model to {out}.")
     try:
-        show("\n\n".join(_summary(classifier, payoffs)))
+        if out:
+            classifier.save(out)
+            tell(f"Saved the model to {out}.")
     finally:
-        if report:
-            classifier.report(report, *rows)
-            tell(f"Wrote the report to {report}.")
+        try:
+            show("\n\n".join(_summary(classifier, payoffs)))
+        finally:
+            if report:
+                classifier.report(report, *rows)
+                tell(f"Wrote the report to {report}.")
 
 
 def _summary(classifier: Any, payoffs: dict[str, Any]) -> list[str]:
+    from ..data.gaps import gap_note
+
     if hasattr(classifier, "network_"):
         importance = classifier.importance().round(3)
-        return [str(classifier.network_), *([importance.to_string()] if len(importance) else [])]
+        tables = [importance.to_string()] if len(importance) else []
+        return [
+            str(classifier.network_),
+            *tables,
+            *filter(None, [gap_note(classifier.input_columns_)]),
+        ]
     parts = [str(classifier.rule_list_)]
     if payoffs:
         parts.append(classifier.rule_actions(**payoffs).round(3).to_string())

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Data = Annotated[
     str,
-    Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet file, or - for standard input."),
+    Argument(metavar="DATA", help="A table, such as a CSV or Excel file, or - for standard input."),
 ]
 
 
@@ -66,16 +66,22 @@ def file_options(
     day_first: Annotated[
         bool | None, option("How to read 01/02/2024.", None, "--day-first/--month-first")
     ] = None,
+    year_first: Annotated[bool, option("Read 24/02/01 as in 2024.", None, "--year-first")] = False,
+    header: Annotated[
+        bool | None, option("Whether the file has a row of names.", None, "--header/--no-header")
+    ] = None,
     separator: Annotated[str | None, option("What separates cells.", "CHARACTER")] = None,
     encoding: Annotated[str | None, option("The encoding, such as cp1250.", "NAME")] = None,
     sheet: Annotated[str | None, option("The sheet of a workbook.", "NAME")] = None,
 ) -> "FileOptions":
     """How to read the data file."""
+    from ..data.notation import date_order
     from ..files import FileOptions
 
     kinds = {n: v if len(v) > 1 else v[0] for n, v in lists_by_column("--type", types).items()}
-    separator = "\t" if separator in ("tab", r"\t") else separator
-    return FileOptions(kinds, missing or (), decimal, day_first, separator, encoding, sheet)
+    separator = separator and {"tab": "\t", r"\t": "\t", "space": " "}.get(separator, separator)
+    order = date_order(day_first, year_first)
+    return FileOptions(kinds, missing or (), decimal, order, separator, encoding, sheet, header)
 
 
 def lists_by_column(flag: str, given: Iterable[str] | None) -> dict[str, list[str]]:
@@ -94,7 +100,7 @@ def payoff_tables(utilities: str | None, costs: str | None) -> dict[str, Any]:
     from ..files import read_table
 
     files = {"utilities": utilities, "costs": costs}
-    tables = {name: read_table(path) for name, path in files.items() if path}
+    tables = {name: read_table(path, header=True) for name, path in files.items() if path}
     booleans = {"TRUE": "True", "FALSE": "False", "true": "True", "false": "False"}
     return {
         name: table.set_index(table.columns[0]).rename(columns=lambda c: booleans.get(c, c))
@@ -104,6 +110,8 @@ def payoff_tables(utilities: str | None, costs: str | None) -> dict[str, Any]:
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
     """Refuse, before any work, to write where writing fails or would destroy an input."""
+    from ..output.atomic import check_writable
+
     taken = {_identity(0 if path == "-" else path) for path in inputs if path} - {None}
     if sys.stdout is sys.__stdout__ and _identity(1) in taken:
         raise ValueError("Standard output goes to a file that this command reads.")
@@ -113,6 +121,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
             raise ValueError(f"Writing {path} would overwrite another file of this command.")
         if path.is_dir() or not path.resolve().parent.is_dir():
             raise ValueError(f"Cannot write {path}: it is a folder, or its folder does not exist.")
+        check_writable(path)
         taken.add(identity)
 
 

@@ -2,8 +2,7 @@
 
 import sys
 import warnings
-from contextlib import AbstractContextManager
-from dataclasses import replace
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, Annotated, Any
 
@@ -44,6 +43,9 @@ def predict(
     ] = False,
     utilities: Utilities = None,
     costs: Costs = None,
+    allow_unfamiliar: Annotated[
+        bool, option("Score rows that are unlike the training rows.", None, "--allow-unfamiliar")
+    ] = False,
 ) -> None:
     """Write one CSV row of predictions for each row of a table."""
     from .scoring import write_predictions
@@ -52,9 +54,9 @@ def predict(
     classifier = load_model(model)
     if posterior and hasattr(classifier, "rule_list_"):  # a network always averages
         classifier.set_params(predict_with="posterior")
-    file = replace(file, missing=[*file.missing, *classifier._missing_spellings])
     payoffs = payoff_tables(utilities, costs)
-    with open_output(out) as sink:
+    leniency = brl_pymc.allow_unfamiliar_rows() if allow_unfamiliar else nullcontext()
+    with open_output(out) as sink, leniency:
         write_predictions(sink, classifier, data, file, keep or [], intervals, payoffs, reasons)
 
 

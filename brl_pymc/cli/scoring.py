@@ -1,15 +1,22 @@
 """Scoring a file a batch at a time."""
 
+import re
+import shutil
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import closing
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..data.columns import UNSEEN
-from ..data.table import Table, encode_table
+from ..data.columns import UNSEEN, Column
+from ..data.notation import unit_key
+from ..data.table import Table, filled, read_rows
+from ..data.text.numbers import CURRENCY
+from ..data.unfamiliar import Tally, check_unit, refuse, row_flags
 from ..files import FileOptions
 from ..files.reading import Reading, stream_file
 from ..output.spreadsheet import csv_bytes, csv_cells, csv_header, csv_rows
@@ -18,6 +25,7 @@ from ..rules.reasons import reason_codes
 from ..validation.decisions import read_payoffs
 
 _OUTPUT_CELLS = 500_000
+_HELD_IN_MEMORY = 1 << 24
 
 
 def write_predictions(
@@ -30,20 +38,46 @@ def write_predictions(
     payoffs: dict[str, Any],
     reasons: bool = False,
 ) -> None:
-    """Write the CSV, then warn of values that the model could not use."""
-    scorer, doubts = _Scorer(classifier, intervals, payoffs, reasons), _Doubts(classifier._units)
-    header = csv_header([*keep, *scorer.names])
-    for reading, kept in stream_file(data, options, scorer.columns, keep):
-        table = encode_table(reading.frame, scorer.columns)
-        doubts.add(reading, table)
-        for rows in _slices(table.n_rows, _OUTPUT_CELLS // len(scorer.names)):
-            cells = [*(csv_cells(c[rows]) for c in kept), scorer.rows(table.take(rows))]
-            sink.writelines([header, csv_bytes(csv_rows(cells))])
-            header = b""
-    sink.write(header)
-    sink.flush()
+    """Write the CSV, then warn of values that the model could not use.
+
+    While the rows so far are unlike the training rows, their predictions are held back: the
+    rest of a sorted file may yet make up for them.
+    """
+    scorer, doubts, tally = _Scorer(classifier, intervals, payoffs, reasons), _Doubts(), Tally()
+    columns = classifier.input_columns_
+    flagged = not columns or any(column.summary for column in columns)
+    header = csv_header([*keep, *scorer.names, *["flags"] * flagged])
+    batches = stream_file(data, options, columns, keep)
+    with closing(batches), SpooledTemporaryFile(_HELD_IN_MEMORY) as held:
+        held.write(header)
+        for reading, kept in batches:
+            table = read_rows(reading.frame, columns)
+            for column, values in zip(columns, table.values, strict=True):
+                tally.add(column, values)
+            doubts.add(reading, table)
+            target = held if tally.objection() else _release(held, sink)
+            for rows in _slices(table.n_rows, _OUTPUT_CELLS // len(scorer.names)):
+                part = table.take(rows)
+                cells = [*(csv_cells(c[rows]) for c in kept), scorer.rows(filled(part))]
+                target.write(csv_bytes(csv_rows([*cells, *[_flags(part)] * flagged])))
+        if cause := tally.objection():
+            refuse(cause)
+        _release(held, sink).flush()
     for message in doubts.messages():
         warnings.warn(message, stacklevel=1)
+
+
+def _release(held: IO[bytes], sink: IO[bytes]) -> IO[bytes]:
+    held.seek(0)
+    shutil.copyfileobj(held, sink)
+    held.seek(0)
+    held.truncate()
+    return sink
+
+
+def _flags(table: Table) -> pa.Array:
+    texts, codes = row_flags(table.columns, table.values, table.n_rows)
+    return csv_cells(texts).take(codes)
 
 
 class _Scorer:
@@ -58,8 +92,6 @@ class _Scorer:
         by_posterior = getattr(classifier, "predict_with", "list") == "posterior"
         if by_posterior:
             self._list = None  # no single rule decides
-        source = classifier.antecedents_ if by_posterior else classifier._fitted_model()
-        self.columns = [c for c in source.columns if c.name in classifier.columns_used_]
         kinds = ["P", "lower", "upper"] if intervals else ["P"]
         self.names = ["prediction", *(f"{k}({c})" for k in kinds for c in classifier.classes_)]
         self.names += ["action"] * bool(payoffs)
@@ -95,11 +127,11 @@ class _Scorer:
 class _Doubts:
     """Counts what may be a mistake in the file, though it gets a prediction."""
 
-    def __init__(self, units: Mapping[str, str] | None) -> None:
-        self._units = units
-        self._other_units: dict[str, list[str]] = {}
+    def __init__(self) -> None:
+        self._units: dict[Column, str] = {}
         self._unseen: Counter[str] = Counter()
         self._examples: dict[str, object] = {}
+        self._filled: Counter[Column] = Counter()
         self._n_empty = 0
 
     def add(self, reading: Reading, table: Table) -> None:
@@ -107,25 +139,35 @@ class _Doubts:
         for column, values in zip(table.columns, table.values, strict=True):
             missing = np.isnan(values)
             empty &= missing
-            if self._units is not None and not missing.all():
-                both = [units.get(column.name, "no unit") for units in (self._units, reading.units)]
-                if both[0] != both[1]:
-                    self._other_units[column.name] = both
+            if column.kind == "number" and not missing.all():
+                self._units[column] = reading.notations[column.name].unit
+                if column.summary:
+                    check_unit(column, self._units[column])
+            if column.fill is not None:
+                self._filled[column] += np.count_nonzero(missing)
             if column.levels and (unseen := values == UNSEEN).any():
                 self._unseen[column.name] += int(unseen.sum())
                 self._examples.setdefault(column.name, frame[column.name].iloc[unseen.argmax()])
         self._n_empty += int(empty.sum())
 
     def messages(self) -> Iterator[str]:
-        for name, (then, now) in self._other_units.items():
-            yield (
-                f"{name!r} had {then} after its numbers in training, but has {now} here. Nothing "
-                "is converted (5% is 5), so the predictions are wrong unless the scale is the same."
-            )
+        for column, now in self._units.items():
+            then = column.notation.unit
+            if unit_key(then) != unit_key(now) and not re.fullmatch(CURRENCY, then + now):
+                yield (
+                    f"{column.name!r} had {then or 'no unit'} after its numbers in training, but "
+                    f"has {now or 'no unit'} here. Nothing is converted (5% is 5), so the "
+                    "predictions are wrong unless the scale is the same."
+                )
         for name, count in self._unseen.items():
             yield (
                 f"In {count:,} rows, {name!r} has a value that was rare or absent in training, "
                 f"such as {str(self._examples[name])!r}."
+            )
+        for column, count in (+self._filled).items():
+            yield (
+                f"In {count:,} rows, {column.name!r} is missing, as it never was in training; "
+                f"it was taken as {column.show(column.fill or 0)}."
             )
         if self._n_empty:
             yield f"In {self._n_empty:,} rows, every column that the model uses is missing."

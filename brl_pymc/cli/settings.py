@@ -44,6 +44,10 @@ def model_settings(
     antecedent: Annotated[
         list[str] | None, option("A candidate rule: 'age > 75 and sex = male'. Repeatable.", "TEXT")
     ] = None,
+    include: Annotated[
+        list[str] | None,
+        option("Use a column that looks like an identifier. Repeatable.", "COLUMN"),
+    ] = None,
     bins: Annotated[int | None, option("Into how many parts numbers are cut.", "N")] = None,
     min_support: Annotated[
         float | None, option("The least share of some class that a rule must match.", "SHARE")

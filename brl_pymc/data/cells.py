@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -24,6 +25,13 @@ MAYBE_MISSING = {"NA", "na", "n.a.", "N.A.", "-", "--", ".", "\u2013", "\u2014"}
 # Among numbers and dates nothing else can be meant.
 NO_NUMBER = {word.lower() for word in ALWAYS_MISSING | MAYBE_MISSING}
 NO_NUMBER |= {"none", "nil", "missing", "unknown"}
+
+
+def quoted(values: Iterable[Any], most: int = 8) -> str:
+    """Values listed for a message."""
+    values = list(values)
+    rest = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(repr, values[:most])) + rest or "none"
 
 
 def is_missing(cell: Any) -> bool:

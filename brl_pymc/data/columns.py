@@ -1,22 +1,20 @@
 """What a column holds, and its values as floats."""
 
 import datetime as dt
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
 
 from .cells import (
     ALWAYS_MISSING,
-    CODE,
     MAYBE_MISSING,
     Level,
     as_days,
@@ -28,6 +26,8 @@ from .cells import (
 )
 from .notation import Notation, fold
 from .summary import Summary, summarize_levels, summarize_numbers
+from .text.column import TYPED, TextColumn
+from .text.reader import StrayCellError, TextReader
 
 type Kind = Literal["number", "date", "ordered", "category"]
 type Values = np.ndarray | ExtensionArray
@@ -36,10 +36,8 @@ UNSEEN = -1
 
 _FEW_ROWS = 16  # up to here, a Python loop costs less than setting up a hash table
 _MANY_NUMBERS = 20
-_FEW_STRAYS = 3
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty"}
 _DATES = {"date", "datetime", "datetime64"}
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
@@ -130,19 +128,51 @@ class Column:
         A number is itself, a date is days since 1970, and a level is its index or ``UNSEEN``.
         A value that cannot be of this column's kind raises a ValueError.
         """
-        encoded = self._read(_as_values(values, self.name))
-        if self.kind == "number" and self.notation.missing_numbers:
-            return np.where(np.isin(encoded, self.notation.missing_numbers), np.nan, encoded)
-        return encoded
+        return self.read_with_unit(values)[0]
 
-    def _read(self, values: Values) -> np.ndarray:
-        if self.kind == "number" and _holds_numbers(values):
-            return _floats(values)
+    def read_with_unit(self, values: Any) -> tuple[np.ndarray, str]:
+        """`read`, and the unit that stood with the numbers, if they were text."""
+        values, unit = _as_values(values, self.name), ""
+        if self.kind in ("category", "ordered"):
+            if len(values) <= _FEW_ROWS and values.dtype.kind != "M":
+                return np.array(self._encode_cells(values.tolist()), dtype=float), unit
+            return self._decode(*distinct(values)), unit
         if self.kind == "date" and values.dtype.kind == "M":
-            return _days(values)
-        if len(values) <= _FEW_ROWS and values.dtype.kind != "M":
-            return np.array(self._encode_cells(values.tolist()), dtype=float)
-        return self._decode(*distinct(values))
+            return _days(values), unit
+        if self.kind == "number" and _holds_numbers(values):
+            encoded = _floats(values)
+            if _is_float32(values) and self.summary and not self.float32:
+                encoded = _as_printed(encoded)
+        elif (few := self._read_few(values)) is not None:
+            encoded = few
+        else:
+            encoded, unit = self._read_text(values)
+        if self.kind == "number" and self.notation.missing_numbers:
+            encoded = np.where(np.isin(encoded, self.notation.missing_numbers), np.nan, encoded)
+        return encoded, unit
+
+    def _read_few(self, values: Values) -> np.ndarray | None:
+        """A few plain cells, without the cost of setting up a reader."""
+        if len(values) > _FEW_ROWS or self.notation.decimal == "," or self.notation.missing:
+            return None
+        parse = as_number if self.kind == "number" else as_days
+        cells = [np.nan if is_missing(cell) else parse(cell) for cell in values]
+        return None if None in cells else np.array(cells, dtype=float)
+
+    def _read_text(self, values: Values) -> tuple[np.ndarray, str]:
+        codes, cells = distinct(values)
+        if self.duration:
+            cells = [_as_duration(cell) for cell in cells]
+        text = _text_column(self.name, codes, cells, self.notation.missing)
+        reader = TextReader(trained={self.name: self.notation})
+        try:
+            parsed = reader.numbers(text) if self.kind == "number" else reader.dates(text)
+        except StrayCellError as error:
+            raise ValueError(
+                f"Column {self.name!r} held {self.kind}s in training, but now holds {error.cell!r}."
+            ) from None
+        encoded = _floats(parsed) if self.kind == "number" else _days(parsed)
+        return encoded, reader.notation(self.name).unit
 
     def recode(self, source: "Column", encoded: np.ndarray) -> np.ndarray:
         """Values that another column encoded, as this one encodes them."""
@@ -152,7 +182,7 @@ class Column:
             raise ValueError(f"Column {self.name!r} did not hold dates in training, but now does.")
         if source.kind == "number":
             return self.encode(encoded)
-        lookup = np.array([*self._encode_cells(list(source.levels)), np.nan, UNSEEN], dtype=float)
+        lookup = np.append(self.read(source.levels), [np.nan, UNSEEN])
         return self.filled(lookup.take(np.where(np.isnan(encoded), -2, encoded).astype(np.intp)))
 
     def show(self, value: float) -> str:
@@ -200,20 +230,13 @@ class Column:
     def _encode_cell(self, cell: Any, among_text: bool) -> float:
         if is_missing(cell):
             return np.nan
-        if self.kind == "number":
-            value, held = as_number(cell), "numbers"
-        elif self.kind == "date":
-            value, held = as_days(cell), "dates"
-        else:
-            value, held = (
-                self._level_index(plain(cell)),
-                "numbers" if self.has_numeric_levels else "text",
-            )
-            if value is None and among_text and not self.has_numeric_levels:
-                value = UNSEEN
-            if value == UNSEEN and isinstance(cell, dt.date):
-                value = self._positions_by_day.get(as_days(cell), UNSEEN)
+        value = self._level_index(plain(cell))
+        if value is None and among_text and not self.has_numeric_levels:
+            value = UNSEEN
+        if value == UNSEEN and isinstance(cell, dt.date):
+            value = self._positions_by_day.get(as_days(cell), UNSEEN)
         if value is None:
+            held = "numbers" if self.has_numeric_levels else "text"
             raise ValueError(
                 f"Column {self.name!r} held {held} in training, but now holds {plain(cell)!r}."
             )
@@ -260,9 +283,14 @@ class Column:
         return dict(positions)
 
 
-def learn_column(name: str, values: Any) -> tuple[Column, np.ndarray]:
-    """Decide what a raw column holds, and encode it."""
-    values = _as_values(values, name)
+def learn_column(
+    name: str, values: Any, notation: Notation | None = None
+) -> tuple[Column, np.ndarray]:
+    """Decide what a raw column holds, and encode it.
+
+    `notation` is how the column was written in the file that it came from.
+    """
+    values, notation = _as_values(values, name), notation or Notation()
     if isinstance(values, pd.Categorical) and values.categories.inferred_type == "boolean":
         values = pd.array(values, dtype="boolean")
     if isinstance(values, pd.Categorical) and values.ordered:
@@ -273,43 +301,72 @@ def learn_column(name: str, values: Any) -> tuple[Column, np.ndarray]:
             "number",
             boolean=infer_dtype(values) == "boolean",
             duration=values.dtype.kind == "m",
-            float32=values.dtype.kind == "f" and values.dtype.itemsize == 4,
+            float32=_is_float32(values),
         )
     elif _holds_dates(values):
         first = next((cell for cell in values if not is_missing(cell)), None)
         column = Column(name, "date", zoned=getattr(first, "tzinfo", None) is not None)
     else:
         codes, cells = distinct(values)
-        if not isinstance(values, pd.Categorical) and _spells_numbers(name, cells):
-            column = Column(name, "number")
-        elif not isinstance(values, pd.Categorical) and _spells_dates(cells):
-            column = Column(name, "date")
-        else:
-            column = Column(name, "category", tuple(sorted(set(_levels(cells)))))
+        # Text of few values is as useful as categories, and a categorical is the user's word.
+        may_measure = len(cells) > _MANY_NUMBERS and not isinstance(values, pd.Categorical)
+        if may_measure and (found := _measurements(_text_column(name, codes, cells))):
+            return found
+        column = Column(name, "category", tuple(sorted(set(_levels(cells)))), notation=notation)
         return column, column._decode(codes, cells)
-    return column, column.encode(values)
+    encoded = column.read(values)
+    if notation.missing_numbers and np.isin(encoded, notation.missing_numbers).any():
+        notation = replace(notation, missing=())  # the user has since put the codes back
+    return replace(column, notation=notation), encoded
 
 
-def _spells_numbers(name: str, cells: list[Any]) -> bool:
-    """Whether text holds measurements, which as categories would be useless without a word."""
-    strays = list(islice((c for c in cells if as_number(c) is None), _FEW_STRAYS + 1))
-    if len(strays) > _FEW_STRAYS or len(cells) - len(strays) <= _MANY_NUMBERS:
-        return False
-    if any(isinstance(cell, str) and re.fullmatch(CODE, cell.strip()) for cell in cells):
-        return False
-    if strays:
+def _measurements(text: TextColumn) -> tuple[Column, np.ndarray] | None:
+    """Text as numbers or dates, if that is what it spells."""
+    reader, name = TextReader(), text.name
+    if (kind := reader.guess_kind(text)) == "category":
+        return None
+    try:
+        encoded = _floats(reader.numbers(text)) if kind == "number" else _days(reader.dates(text))
+    except StrayCellError as error:
         raise ValueError(
-            f"Column {name!r} holds numbers but also {plain(strays[0])!r}; mend that, or give the "
+            f"Column {name!r} holds {kind}s but also {error.cell!r}; mend that, or give the "
             "column the category dtype."
-        )
-    return True
+        ) from None
+    except ValueError as error:
+        raise ValueError(f"{error} In Python, convert it first, or use read_table.") from None
+    return Column(name, cast(Kind, kind), notation=reader.notation(name)), encoded
 
 
-def _spells_dates(cells: list[Any]) -> bool:
-    """Whether text holds many dates in ISO 8601, as ``pandas.read_csv`` leaves them."""
-    return len(cells) > _MANY_NUMBERS and all(
-        _ISO_DATE.match(str(cell)) and as_days(cell) is not None for cell in cells
-    )
+def _text_column(
+    name: str, codes: np.ndarray, cells: list[Any], missing: tuple[str, ...] = ()
+) -> TextColumn:
+    text = pa.array([c if type(c) is str else _as_text(c) for c in cells], pa.large_string())
+    return TextColumn(name, pa.chunked_array([text.take(pa.array(codes, mask=codes < 0))]), missing)
+
+
+def _as_text(cell: Any) -> str:
+    value = as_number(cell) if isinstance(cell, dt.timedelta | np.timedelta64) else plain(cell)
+    return f"{TYPED}{value}" if isinstance(value, float) else str(value)
+
+
+def _as_duration(cell: Any) -> Any:
+    """Text such as "2 days 03:00:00" as a duration; a bare number is days already."""
+    if not isinstance(cell, str) or as_number(cell) is not None:
+        return cell
+    parsed = pd.to_timedelta(cell, errors="coerce")
+    return cell if pd.isna(parsed) else parsed
+
+
+def _is_float32(values: Values) -> bool:
+    return values.dtype.kind == "f" and values.dtype.itemsize == 4
+
+
+def _as_printed(values: np.ndarray) -> np.ndarray:
+    """32-bit floats as the short decimals that they stand for, so that their 0.1 is 0.1."""
+    with np.errstate(all="ignore"):
+        scale = 10.0 ** np.maximum(5 - np.floor(np.log10(np.abs(values))), 0)
+        short = np.rint(values * scale) / scale
+        return np.where(short.astype(np.float32) == values, short, values)
 
 
 def _levels(cells: Any) -> list[Any]:
@@ -324,6 +381,8 @@ def _as_values(values: Any, name: str) -> Values:
         values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
     elif not isinstance(values, np.ndarray | ExtensionArray):
         values = np.fromiter(values, dtype=object)
+    if values.dtype == object and infer_dtype(values) == "timedelta":
+        values = pd.to_timedelta(values).to_numpy()
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {name!r} holds complex numbers.")
     return values.to_timestamp() if isinstance(values, pd.arrays.PeriodArray) else values

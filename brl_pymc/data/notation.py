@@ -1,13 +1,21 @@
 """How the cells of a column were written."""
 
+import json
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
 
 from .cells import as_number
 
 type DateOrder = Literal["dmy", "mdy", "ymd"]
+
+_ATTRIBUTE = "brl_pymc.notation"
+_SAME_UNITS = {"usd": "$", "us$": "$", "eur": "€", "gbp": "£", "jpy": "¥", "inr": "₹", "rs": "₹"}
 
 
 @dataclass(frozen=True)
@@ -54,3 +62,50 @@ class Notation:
 def fold(text: str) -> str:
     """Text without the differences of case and spacing."""
     return " ".join(unicodedata.normalize("NFC", text).lower().replace("\u2019", "'").split())
+
+
+def unit_key(unit: str) -> str:
+    """What the spellings of one unit have in common, such as lb and LBS, or $ and USD."""
+    key = unit.lower().removesuffix(".")
+    return _SAME_UNITS.get(key, key.removesuffix("s") if len(key) > 2 else key)
+
+
+def date_order(day_first: bool | None, year_first: bool) -> DateOrder | None:
+    """The order that the user's options name."""
+    if year_first:
+        return "ymd"
+    return None if day_first is None else "dmy" if day_first else "mdy"
+
+
+def attach_notations(frame: pd.DataFrame, notations: Mapping[str, Notation]) -> None:
+    """Keep in a frame how its columns were written, as one text, which pandas copies quickly."""
+    entries = {
+        name: [notation.to_dict(), _span(frame[name]) if notation.unit else None]
+        for name, notation in notations.items()
+        if notation != Notation()
+    }
+    if entries:
+        frame.attrs[_ATTRIBUTE] = json.dumps(entries)
+
+
+def attached_notation(frame: object, name: str) -> Notation:
+    """What `attach_notations` kept. A unit is dropped if the numbers have since been converted."""
+    text = frame.attrs.get(_ATTRIBUTE) if isinstance(frame, pd.DataFrame) else None
+    if not text or name not in _entries(text):
+        return Notation()
+    state, span = _entries(text)[name]
+    if span and isinstance(frame, pd.DataFrame):
+        low, high = _span(frame[name])
+        state = state if span[0] <= low <= high <= span[1] else state | {"unit": ""}
+    return Notation.from_dict(state)
+
+
+@lru_cache(maxsize=4)
+def _entries(text: str) -> dict[str, Any]:
+    return json.loads(text)
+
+
+def _span(values: pd.Series) -> list[float]:
+    if values.dtype.kind not in "iuf" or values.isna().all():
+        return [np.nan, np.nan]
+    return [float(values.min()), float(values.max())]

@@ -10,6 +10,7 @@ COMMON = 5  # a value that so many rows share points at none of them
 
 _BINS = 10
 _TAIL = 0.05
+_LAST_DAY = 2_932_896.0
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,8 @@ def summarize_numbers(
         value if total >= COMMON else round(value, digits)
         for value, total in zip(distinct[places].tolist(), totals[places].tolist(), strict=True)
     ]
+    if not with_extents:  # rounding must not carry a date past the year 9999
+        deciles = [min(decile, _LAST_DAY) for decile in deciles]
     cuts = sorted({cut for cut in deciles if distinct[0] <= cut < distinct[-1]})
     edges = [0, *below[np.searchsorted(distinct, cuts, side="right")], 1]
     extents = _extents(distinct, totals) if with_extents else ()

@@ -12,11 +12,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .cells import quoted
 from .columns import Column, learn_column
 from .identifiers import why_personal
 from .labels import Labels, as_target, as_weights, learn_labels
 from .limits import check_table_size
-from .unfamiliar import check_batch
+from .notation import attached_notation
+from .unfamiliar import check_batch, check_unit
 
 type Grid = pd.DataFrame | np.ndarray
 
@@ -86,7 +88,7 @@ def learn_table(
     classes = None if labels is None else labels.codes
     learned, left_out = [], {}
     for name, key in kept:
-        column, encoded = learn_column(name, _values(grid, key))
+        column, encoded = learn_column(name, _values(grid, key), attached_notation(grid, name))
         if name not in include and (why := why_personal(column, encoded, weights, classes)):
             left_out[name] = why
         else:
@@ -148,8 +150,13 @@ def read_rows(X: Any, columns: tuple[Column, ...], names: Sequence[str] | None =
     require_columns(needed, present)
     if len(present) < len(names):
         _refuse_duplicates([name for name in names if name in needed])
-    values = tuple(column.read(_values(grid, present[column.name])) for column in columns)
-    return Table(columns, values, len(grid))
+    values = []
+    for column in columns:
+        encoded, unit = column.read_with_unit(_values(grid, present[column.name]))
+        if column.notation.unit:
+            check_unit(column, unit or attached_notation(grid, column.name).unit)
+        values.append(encoded)
+    return Table(columns, tuple(values), len(grid))
 
 
 def training_data(
@@ -196,6 +203,10 @@ def as_grid(X: Any) -> Grid:
         return X
     if hasattr(X, "toarray"):
         raise TypeError("Sparse input is not supported; pass X.toarray().")
+    if type(X).__module__.lstrip("_").startswith(("polars", "duckdb")) and hasattr(
+        type(X), "columns"
+    ):
+        return _without_order(X.to_pandas() if hasattr(type(X), "to_pandas") else X.df())
     if hasattr(X, "to_pandas") and hasattr(X, "columns"):
         return X.to_pandas()
     if isinstance(X, Mapping):
@@ -230,18 +241,18 @@ def require_columns(needed: Iterable[str], present: Iterable[str]) -> None:
     raise ValueError(f"The table has no column {quoted(absent)}; {hint}")
 
 
-def quoted(values: Iterable[Any], most: int = 8) -> str:
-    """Values listed for a message."""
-    values = list(values)
-    rest = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(repr, values[:most])) + rest or "none"
-
-
 def _recode(table: Table, columns: tuple[Column, ...]) -> Table:
     sources = {column.name: column for column in table.columns}
     require_columns([column.name for column in columns], sources)
     values = tuple(column.recode(sources[column.name], table[column.name]) for column in columns)
     return Table(columns, values, table.n_rows)
+
+
+def _without_order(frame: pd.DataFrame) -> pd.DataFrame:
+    """Polars and DuckDB call every enum ordered, though its levels are only listed."""
+    for name in frame.select_dtypes("category"):
+        frame[name] = frame[name].cat.as_unordered()
+    return frame
 
 
 def _names(labels: Iterable[Any]) -> list[str]:

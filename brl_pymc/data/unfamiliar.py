@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .columns import UNSEEN, Column
+from .notation import unit_key
 
 _SAMPLE = 2_000
 _FEWEST_ROWS = 10
@@ -49,7 +50,7 @@ def refuse(cause: str) -> None:
 def check_unit(column: Column, unit: str) -> None:
     """Refuse numbers that are written with another unit than in training."""
     trained = column.notation.unit
-    if unit and trained and unit.lower() != trained.lower():
+    if unit and trained and unit_key(unit) != unit_key(trained):
         refuse(f"Column {column.name!r} was in {trained} in training, but is in {unit} here.")
 
 
@@ -118,14 +119,16 @@ def flags(column: Column, values: np.ndarray) -> Iterator[tuple[str, np.ndarray]
 
 def row_flags(
     columns: tuple[Column, ...], values: tuple[np.ndarray, ...], n_rows: int
-) -> np.ndarray:
-    """Each row's `flags` as one text, empty for most rows."""
-    texts = np.full(n_rows, "", dtype=object)
+) -> tuple[list[str], np.ndarray]:
+    """The distinct texts of the rows' `flags`, of which the first is empty, and each row's."""
+    texts, codes = [""], np.zeros(n_rows, np.intp)
     for column, read in zip(columns, values, strict=True):
         for flag, where in flags(column, read):
             rows = np.flatnonzero(where)
-            texts[rows] = np.where(texts[rows] == "", flag, texts[rows] + f"; {flag}")
-    return texts
+            earlier, places = np.unique(codes[rows], return_inverse=True)
+            codes[rows] = len(texts) + places
+            texts += [f"{texts[code]}; {flag}" if code else flag for code in earlier]
+    return texts, codes
 
 
 def _oddities(column: Column, values: np.ndarray) -> Iterator[_Oddity]:

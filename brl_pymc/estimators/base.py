@@ -51,7 +51,8 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
         columns = self.input_columns_
         grid, names = self._named(X, columns)
         table = read_rows(grid, columns, names)
-        return row_flags(columns, table.values, table.n_rows)
+        texts, codes = row_flags(columns, table.values, table.n_rows)
+        return np.array(texts, dtype=object)[codes]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class, as rows x classes."""

@@ -1,7 +1,6 @@
 """Saving, loading and exporting, for all four classifiers."""
 
 import os
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,9 +38,6 @@ class Portable(Exports):
     target_: str
     n_features_in_: int
     _input_names: list[str]
-    # How brl fit read its file, for brl predict.
-    _missing_spellings: Sequence[str] = ()
-    _units: Mapping[str, str] | None = None
 
     def save(self: Any, path: str | os.PathLike[str], *, include_rows: bool = False) -> None:
         """Write the model, its settings and its posterior to one netCDF file; see `load`.
@@ -65,8 +61,6 @@ class Portable(Exports):
             "class_dtype": str(self.classes_.dtype),
             "inputs": self._input_names,
             "named_inputs": hasattr(self, "feature_names_in_"),
-            "missing": list(self._missing_spellings),
-            "units": self._units,
             "state": self._fitted_state(),
         }
         write_model(path, model, draws)
@@ -108,11 +102,18 @@ def load(path: str | os.PathLike[str]) -> Any:
     ValueError
         If the file is damaged, is not a saved model, or comes from a newer release.
     """
-    from ..output.model_file import read_model  # xarray is slow to import
+    from ..output.model_file import named_damage, read_model  # xarray is slow to import
 
     model, draws = read_model(path)
-    if model["estimator"] not in _SAVED_CLASSES:
-        raise ValueError(f"{path} holds a {model['estimator']}, which this release does not have.")
+    if model.get("estimator") not in _SAVED_CLASSES:
+        raise ValueError(
+            f"{path} holds a {model.get('estimator')}, which this release does not have."
+        )
+    with named_damage(path):
+        return _rebuilt(model, draws)
+
+
+def _rebuilt(model: dict[str, Any], draws: "xr.DataTree") -> Any:
     settings = {name: setting_from_json(value) for name, value in model["settings"].items()}
     classifier = getattr(brl_pymc, model["estimator"])(**settings)
     classifier.target_ = model["target"]
@@ -120,6 +121,5 @@ def load(path: str | os.PathLike[str]) -> Any:
     classifier._input_names, classifier.n_features_in_ = model["inputs"], len(model["inputs"])
     if model["named_inputs"]:
         classifier.feature_names_in_ = np.array(model["inputs"], dtype=object)
-    classifier._missing_spellings, classifier._units = model.get("missing", ()), model.get("units")
     classifier._restore(model["state"], draws)
     return classifier

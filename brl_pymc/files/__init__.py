@@ -1,4 +1,4 @@
-"""CSV, TSV, Excel and Parquet files, as people save them."""
+"""Tables in files, as people save them."""
 
 from .reading import read_table
 from .source import FileOptions

@@ -4,20 +4,20 @@ import codecs
 import io
 import re
 import warnings
-import zlib
 from collections.abc import Iterator
 from typing import IO
 
 import charset_normalizer
 
-from ..data.table import quoted
+from ..data.cells import quoted
 
 BLOCK_BYTES = 4 << 20
 
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be"]
-_WESTERN = ["utf_8", "cp1252"]
-_ANY_SCRIPT = [*_WESTERN, "gb18030", "big5", "cp932", "cp1251"]
-_NOT_LATIN = re.compile(rb"(?<![a-z\x80-\xff])[\x80-\xff]{2}")  # accents seldom pair up at first
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_WESTERN = "cp1252"
+_OTHER_SCRIPT = re.compile(
+    rb'[,;\t\n"][\x81-\x9f\xa1-\xff]{2}(?![a-z]{2})'
+)  # no Western cell starts so
 
 
 class TextBlocks:
@@ -39,8 +39,6 @@ class TextBlocks:
             raise ValueError(
                 f"The file is not all {self.encoding} text; name its encoding with --encoding."
             ) from None
-        except (EOFError, zlib.error):
-            raise ValueError("The compressed file is damaged or cut short.") from None
         except LookupError:
             raise ValueError(f"There is no encoding called {self.encoding!r}.") from None
 
@@ -57,32 +55,35 @@ class TextBlocks:
 
 
 def _find_encoding(block: bytes) -> str:
-    sample, candidates = _evidence(block)
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=99)
+    """Unicode, or Excel's Western default. No detector can tell the older encodings apart."""
+    is_wide = b"\0" in block
+    block = block[: len(block) // 4 * 4] if is_wide else block
+    candidates = _WIDE if is_wide else ["utf_8", _WESTERN]
+    matches = charset_normalizer.from_bytes(block, cp_isolation=candidates, threshold=99)
     if any("utf_8" in match.could_be_from_charset for match in matches):
-        return "utf_8"  # other text is almost never valid UTF-8 by chance
+        return "utf_8"
     best = matches.best()
-    if best is None or "\n" not in str(best):
+    if is_wide and (best is None or "\n" not in str(best)):
         raise ValueError(
-            "The file has NUL or other bytes that are not text, and is not Excel or Parquet; "
-            "if it is text, name its --encoding."
+            "The file has NUL or other bytes that are not text, and is of no format that can be "
+            "read; if it is text, name its --encoding."
         )
-    if candidates != _WIDE:  # the same bytes can spell words in several of the older encodings
-        words = [cell[:30] for cell in dict.fromkeys(str(best).split("\n"))]
+    if best is None or (not is_wide and _OTHER_SCRIPT.search(block)):
+        raise ValueError(
+            f"The file is not UTF-8; name its encoding, such as --encoding {_WESTERN} for Western "
+            "European text, cp1251 for Cyrillic, gb18030 or big5 for Chinese, cp932 for Japanese "
+            "or cp949 for Korean."
+        )
+    if not is_wide:
         warnings.warn(
-            f"The file is not UTF-8, and was taken for {best.encoding}, in which it has "
-            f"{quoted(words, 4)}. If that is misspelt, name its encoding: --encoding cp1250 for "
-            "Central European text, cp949 for Korean.",
+            f"The file is not UTF-8, and was taken for {_WESTERN}, in which it has "
+            f"{_accented(str(best))}. If that is misspelt, name its encoding, such as --encoding "
+            "cp1250 for Central European text.",
             stacklevel=1,
         )
     return best.encoding
 
 
-def _evidence(block: bytes) -> tuple[bytes, list[str]]:
-    """The bytes that tell the encoding, which digits would drown, and the likely encodings."""
-    if b"\0" in block:
-        return block[: min(len(block) // 2 * 2, 1 << 20)], _WIDE
-    distinct = dict.fromkeys(re.split(b"[,;\t\r\n]", block))
-    cells = [cell for cell in distinct if not cell.isascii()][:500]
-    is_latin = 4 * sum(bool(_NOT_LATIN.search(cell)) for cell in cells) < len(cells)
-    return b"\n".join(cells * 4), _WESTERN if is_latin else _ANY_SCRIPT
+def _accented(text: str) -> str:
+    words = re.findall(r"[A-Za-z]{0,12}[^\x00-\x7f]\w{0,12}", text[:200_000])
+    return quoted(list(dict.fromkeys(words))[:4]) if words else "letters beyond ASCII"

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import IO, Any
@@ -14,7 +14,7 @@ import pyarrow.compute
 import pyarrow.csv
 
 from .decoding import BLOCK_BYTES, TextBlocks
-from .header import SAMPLE_ROWS, find_header, tidy_names
+from .header import SAMPLE_ROWS, find_names
 from .source import FileOptions, Source
 
 _SEPARATORS = "\t;|,"  # a comma stands within cells too, so it loses a tie
@@ -22,12 +22,12 @@ _QUOTED = r'(?<![^,;|\t\n ])"[^"]*(?:""[^"]*)*"'
 _DECIMAL_COMMA = re.compile(r"(?<![^;|\t])[^,;|\t]*\d,\d[^,;|\t]*(?![^;|\t])")
 
 
-def open_delimited(stream: IO[bytes], options: FileOptions) -> Source:
+def open_delimited(stream: IO[bytes], options: FileOptions, needed: Collection[str]) -> Source:
     """Find the encoding, the separator and the header of a text file."""
     text = TextBlocks(stream, options.encoding)
     blocks = _whole_rows(text)
     start = next(blocks, "").removeprefix("\ufeff")
-    layout = _find_layout(start, options.separator)
+    layout = _find_layout(start, options, needed)
 
     def batches(names: list[str]) -> Iterator[pa.Table]:
         line = layout.header_lines
@@ -38,9 +38,8 @@ def open_delimited(stream: IO[bytes], options: FileOptions) -> Source:
 
     def describe() -> str:
         encoding = (text.encoding or "ascii").replace("_", "-")
-        return (
-            f"{encoding} text, separator {layout.separator!r}, names on line {layout.header_lines}"
-        )
+        names = "no names" if options.header is False else f"names on line {layout.header_lines}"
+        return f"{encoding} text, separator {layout.separator!r}, {names}"
 
     return Source(layout.names, batches, describe, layout.separator)
 
@@ -74,7 +73,10 @@ class _Layout:
                 ignore_empty_lines=len(self.names) > 1,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.large_string()), include_columns=wanted
+                column_types=dict.fromkeys(wanted, pa.large_string()),
+                include_columns=wanted,
+                null_values=[""],
+                strings_can_be_null=True,
             ),
         )
 
@@ -133,21 +135,18 @@ def _before_open_quote(text: str, end: int) -> int:
     return end
 
 
-def _find_layout(start: str, separator: str | None) -> _Layout:
+def _find_layout(start: str, options: FileOptions, needed: Collection[str]) -> _Layout:
+    separator = options.separator
     if separator is not None and (len(separator) != 1 or not separator.isascii()):
         raise ValueError(f"The separator must be one ASCII character, not {separator!r}.")
-    separator = separator or _find_separator(start)
-    reader = _rows(start, separator)
+    head = "\n".join(start.split("\n", 10 * SAMPLE_ROWS)[: 10 * SAMPLE_ROWS])
+    separator = separator or _find_separator(head)
+    reader = _rows(head, separator)
     sample = [(row, reader.line_num) for row in islice(reader, SAMPLE_ROWS)]
-    rows = [row for row, _ in sample]
-    index = find_header(rows)
-    header, lines = sample[index]
-    body = [row for row in rows[index + 1 :] if "".join(row).strip()]
-    width = max(Counter(map(len, body)).most_common(1), default=(len(header),))[0]
-    if not "".join(header[width:]).strip():  # a spare separator at the end is no column
-        header = header[:width]
-    spaced = f"{separator} " in start.split("\n", lines)[lines - 1]
-    return _Layout(separator, tidy_names(header), lines, spaced)
+    names, n_above = find_names([row for row, _ in sample], options.header, needed)
+    lines = sample[n_above - 1][1] if n_above else 0
+    spaced = separator != " " and f"{separator} " in head.split("\n", lines + 1)[max(lines - 1, 0)]
+    return _Layout(separator, names, lines, spaced)
 
 
 def _rows(text: str, separator: str) -> Any:
@@ -168,4 +167,9 @@ def _find_separator(start: str) -> str:
         return max((n_lines, n_cuts) for n_cuts, n_lines in cuts.items())
 
     found = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    # Words have spaces too, so those must cut every line alike, and nothing else the first.
+    by_space = [line.split() for line in lines if line.strip()]
+    is_even = len(by_space) > 1 and len(set(map(len, by_space))) == 1 and len(by_space[0]) > 1
+    if is_even and set(found) <= {","} and "," not in "".join(by_space[0]):
+        return " "
     return max(found, key=evenness, default=",")

@@ -1,13 +1,7 @@
 """A whole file as a frame, or a stream of frames for a fitted model."""
 
-import gzip
-import io
-import os
-import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Collection, Generator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,20 +9,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..data.cells import plain
 from ..data.columns import Column
 from ..data.limits import check_file_size, check_table_size
+from ..data.notation import Notation, attach_notations, date_order
 from ..data.table import require_columns
-from .delimited import open_delimited
+from ..data.text.column import TYPED, TextColumn, among, untyped
+from ..data.text.reader import TextReader
 from .header import is_unnamed
-from .interpreter import Interpreter
-from .source import FileOptions, Source
-from .typed import as_text, open_parquet, open_workbook
-from .words import Cells, known_spellings
+from .opening import FilePath, open_source
+from .rows import holds_sums, refuse_repeated_header, totals_label, without_empty_rows
+from .source import FileOptions, Source, is_text
+from .typed import as_text
 
-type FilePath = str | os.PathLike[str]
-
-_BLANK = r"^\s*([-=]{3,})?\s*$"
-_TOTAL = r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|合计|总计):?"
+_LABEL_COLUMNS = 2  # where the word Total stands
 
 
 @dataclass(frozen=True)
@@ -38,7 +32,7 @@ class Reading:
     frame: pd.DataFrame
     description: str
     notes: Mapping[str, list[str]]
-    units: Mapping[str, str]
+    notations: Mapping[str, Notation]
 
 
 def read_table(
@@ -48,18 +42,20 @@ def read_table(
     missing: Collection[str] = (),
     decimal: str | None = None,
     day_first: bool | None = None,
+    year_first: bool = False,
     separator: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header: bool | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel or Parquet file as ``brl fit`` reads it.
+    """Read a text, Excel, Parquet, Feather, Stata, SPSS or SAS file as ``brl fit`` reads it.
 
     Whatever is left unset is found out from the file.
 
     Parameters
     ----------
     path : str or path
-        The file; "-" is standard input.
+        The file, which may be compressed; "-" is standard input.
     types : dict, optional
         For some columns, "number" or "date" (cells that are neither are missing), "category"
         (cells stay as they are written), or the levels of an ordered category, lowest first.
@@ -68,83 +64,83 @@ def read_table(
     decimal : {".", ","}, optional
     day_first : bool, optional
         Whether 01/02/2024 is in February.
+    year_first : bool
+        Whether 24/02/01 is in 2024.
     separator, encoding : str, optional
     sheet : str, optional
+    header : bool, optional
+        Whether the file has a row of names. Without one, the columns are x0, x1, ...
 
     Returns
     -------
     DataFrame
+        Its ``attrs`` say how each column was written, which a model fitted to it remembers.
 
     Raises
     ------
     ValueError
         If the file is ambiguous or broken. The message names the cause.
     """
-    missing = [missing] if isinstance(missing, str) else missing
-    options = FileOptions(types or {}, missing, decimal, day_first, separator, encoding, sheet)
-    frame = read_file(path, options).frame
-    words = [n for n, t in frame.dtypes.items() if _is_plain_text(t) and n not in options.types]
-    values = {name: _spelled(v.array) if name in words else v for name, v in frame.items()}
-    return pd.DataFrame(values, copy=False)
+    codes = [str(code) for code in ([missing] if np.isscalar(missing) else missing)]
+    order = date_order(day_first, year_first)
+    options = FileOptions(types or {}, codes, decimal, order, separator, encoding, sheet, header)
+    return read_file(path, options, spell_out=True).frame
 
 
 def read_file(
-    path: FilePath, options: FileOptions, needed: Collection[str] = (), skip: Collection[str] = ()
+    path: FilePath,
+    options: FileOptions,
+    needed: Collection[str] = (),
+    skip: Collection[str] = (),
+    spell_out: bool = False,
 ) -> Reading:
-    """Read a whole file. It must have the columns ``needed``; those in ``skip`` are not read."""
+    """Read a whole file. It must have the columns ``needed``; those in ``skip`` are not read.
+
+    Words are categoricals, which are compact, or with ``spell_out`` text.
+    """
     with open_source(path, options, needed) as source:
         require_columns([*needed, *skip, *options.types], source.names)
-        table = _gather(source, [name for name in source.names if name not in skip])
-        description = source.describe()
-    interpreter = Interpreter(options, source.separator)
-    names, n_rows = table.column_names, table.num_rows
-    cells = {}
-    for name in [field.name for field in table.schema if _needs_interpreting(field, options)]:
-        cells[name] = _cells(table, name, options)
-        table = table.drop_columns(name)  # so that the text is never held twice
-    _refuse_other_rows(list(cells.values()), n_rows)
-    converted = _convert(cells, interpreter, options)
-    values = {n: converted[n] if n in converted else table[n].to_pandas() for n in names}
-    frame = pd.DataFrame(values, copy=False)
-    for name in filter(is_unnamed, names):
-        if frame[name].isna().all() or (name not in needed and _numbers_rows(frame[name])):
-            del frame[name]
-    return Reading(frame, description, interpreter.notes, interpreter.units)
+        names = [name for name in source.names if name not in skip]
+        table = _gather(source, names)
+    refuse_repeated_header(table.select(names))
+    has_totals, n_rows = totals_label(table), len(table)
+    reader = TextReader(options, source.separator)
+    texts = [name for name in names if is_text(table[name].type) or name in options.types]
+    values = {name: _typed(table[name], options) for name in names if name not in texts}
+    columns = {name: _text_column(table, name, options) for name in texts if not has_totals}
+    del table  # so that each column's text is freed once it is converted
+    values |= _convert(columns, reader, options, spell_out)
+    if has_totals or holds_sums([np.asarray(v) for v in values.values() if _is_numeric(v)]):
+        raise ValueError(f"The last row, {n_rows:,}, holds totals and not data; remove it.")
+    kept = [n for n in names if not (is_unnamed(n) and _is_filler(values[n], n in needed))]
+    frame = pd.DataFrame({name: values[name] for name in kept}, copy=False)
+    notations = _notations(frame, reader, texts)
+    attach_notations(frame, notations)
+    for name, note in source.notes.items():
+        reader.notes[name].append(note)
+    return Reading(frame, source.describe(), reader.notes, notations)
 
 
 def stream_file(
     path: FilePath, options: FileOptions, columns: Sequence[Column], keep: Sequence[str] = ()
-) -> Iterator[tuple[Reading, list[pa.ChunkedArray]]]:
-    """Batches of a model's columns, read as their kinds say, and of ``keep``, as text."""
+) -> Generator[tuple[Reading, list[pa.ChunkedArray]]]:
+    """Batches of a model's columns, read as in training, and of ``keep``, as text."""
     needed = [*(column.name for column in columns), *keep]
     with open_source(path, options, needed) as source:
         tidy = {name: _name_in_file(name, source.names) for name in needed}
         require_columns([*tidy.values(), *options.types], source.names)
-        interpreter, before = Interpreter(options, source.separator), 0
-        for batch in source.batches(list(dict.fromkeys(tidy.values())) or source.names[:1]):
+        reader = TextReader(options, source.separator, {c.name: c.notation for c in columns})
+        levels, before = {level for column in columns for level in column.levels}, 0
+        for batch in source.batches(_with_label_columns(source, tidy.values())):
+            if (label := totals_label(batch)) and label not in levels:
+                raise ValueError(f"Row {before + len(batch):,} holds totals; remove it.")
             table = pa.table({name: batch[tidy[name]] for name in tidy})
-            values = {c.name: _as_column(table, c, interpreter, options, before) for c in columns}
+            values = _as_columns(table, columns, reader, options, before)
             frame = pd.DataFrame(values, pd.RangeIndex(len(batch)), copy=False)
-            reading = Reading(frame, source.describe(), interpreter.notes, interpreter.units)
-            yield reading, [as_text(table, name) for name in keep]
+            notations = {name: reader.notation(name) for name in values}
+            reading = Reading(frame, source.describe(), reader.notes, notations)
+            yield reading, [untyped(as_text(table, name)) for name in keep]
             before += len(batch)
-
-
-@contextmanager
-def open_source(path: FilePath, options: FileOptions, needed: Collection[str]) -> Iterator[Source]:
-    """Open a file by what its first bytes say that it is."""
-    with ExitStack() as stack:
-        stream: Any = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-        start = stream.peek(4)[:4]
-        if start in (b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            stream = stream if stream.seekable() else io.BytesIO(stream.read())
-            is_parquet = start == b"PAR1"
-            yield (
-                open_parquet(stream) if is_parquet else open_workbook(stream, options.sheet, needed)
-            )
-        else:
-            zipped = start.startswith(b"\x1f\x8b")
-            yield open_delimited(gzip.open(stream) if zipped else stream, options)  # type: ignore[arg-type] # noqa: SIM115
 
 
 def _name_in_file(name: str, names: list[str]) -> str:
@@ -154,11 +150,17 @@ def _name_in_file(name: str, names: list[str]) -> str:
     return alike[0] if len(alike) == 1 else name
 
 
+def _with_label_columns(source: Source, names: Collection[str]) -> list[str]:
+    wanted = {*source.names[:_LABEL_COLUMNS], *names}
+    return [name for name in source.names if name in wanted]
+
+
 def _gather(source: Source, names: list[str]) -> pa.Table:
     """Every row that is not empty, refusing as soon as a limit is passed."""
     batches, n_rows, n_bytes = [], 0, 0
-    for batch in source.batches(names):
-        batches.append(_without_empty_rows(batch))
+    check_table_size(0, len(names))
+    for batch in source.batches(_with_label_columns(source, names)):
+        batches.append(without_empty_rows(batch, names))
         n_rows += len(batches[-1])
         n_bytes += batch.nbytes
         check_table_size(n_rows, len(names))
@@ -168,84 +170,86 @@ def _gather(source: Source, names: list[str]) -> pa.Table:
     return pa.concat_tables(batches)
 
 
-def _without_empty_rows(batch: pa.Table) -> pa.Table:
-    if not all(_is_text(column.type) for column in batch.columns):
-        return batch
-    filled = pa.repeat(False, len(batch))
-    for column in batch.columns:
-        filled = pc.or_kleene(filled, pc.invert(pc.match_substring_regex(column, _BLANK)))
-        if pc.all(filled, skip_nulls=False).as_py():
-            return batch
-    return batch.filter(filled)
-
-
-def _refuse_other_rows(columns: list[Cells], n_rows: int) -> None:
-    """A second header or a line of totals would pass for data."""
-    if len(columns) < 2:
-        return
-    if all((cells.text == cells.name).any() for cells in columns):
-        again = reduce(np.logical_and, ((c.text == c.name).to_numpy()[c.codes] for c in columns))
-        if again.any():
-            raise ValueError(f"Data row {again.argmax() + 1:,} repeats the header; remove it.")
-    last = next((cells for cells in columns if cells.text.iloc[cells.codes[-1]]), columns[0])
-    final = last.codes[-1]
-    if last.text[final : final + 1].str.fullmatch(_TOTAL).all() and last.counts[final] == 1:
-        raise ValueError(f"The last row, {n_rows:,}, holds totals and not data; remove it.")
-
-
-def _convert(cells: dict[str, Cells], reader: Interpreter, options: FileOptions) -> dict[str, Any]:
-    """The columns' values. ``cells`` is emptied on the way, to free its memory."""
-    kinds = {name: options.types.get(name) or reader.guess_kind(c) for name, c in cells.items()}
+def _convert(
+    columns: dict[str, TextColumn], reader: TextReader, options: FileOptions, spell_out: bool
+) -> dict[str, Any]:
+    """The columns' values. ``columns`` is emptied on the way, to free its memory."""
+    kinds = {name: options.types.get(name) or reader.guess_kind(c) for name, c in columns.items()}
     converters = {"number": reader.numbers, "date": reader.dates, "category": reader.categories}
     converted = {}
-    for name in sorted(cells, key=lambda name: kinds[name] == "category"):
-        kind = kinds[name]
-        converted[name] = (
-            converters[kind](cells.pop(name))
-            if isinstance(kind, str)
-            else reader.ordered(cells.pop(name), kind)
-        )
+    for name in sorted(columns, key=lambda name: kinds[name] == "category"):
+        kind, column = kinds[name], columns.pop(name)
+        values = converters[kind](column) if isinstance(kind, str) else reader.ordered(column, kind)
+        if spell_out and kind == "category" and name not in options.types:
+            values = values.categories.array.take(values.codes, allow_fill=True)
+        converted[name] = values
     return converted
 
 
-def _as_column(
-    table: pa.Table, column: Column, reader: Interpreter, options: FileOptions, before: int
-) -> Any:
-    if not _needs_interpreting(table.field(column.name), options):
-        return table[column.name].to_pandas()
-    cells = _cells(table, column.name, options, before)
-    if column.kind == "date":
-        return reader.dates(cells)
-    if column.kind == "number" or column.has_numeric_levels:
-        return reader.numbers(cells)
-    return cells.as_categories(known_spellings(cells, column.levels))
+def _notations(frame: pd.DataFrame, reader: TextReader, texts: list[str]) -> dict[str, Notation]:
+    """A column of whole numbers shows no decimal mark, so it takes that of the rest of the file."""
+    notations = {name: reader.notation(name) for name in frame.columns}
+    marks = {notation.decimal for notation in notations.values()} - {None}
+    if marks == {","}:
+        notations |= {n: replace(notations[n], decimal=",") for n in texts if n in notations}
+    return notations
 
 
-def _cells(table: pa.Table, name: str, options: FileOptions, before: int = 0) -> Cells:
-    return Cells.of(name, as_text(table, name), options.missing, before)
+def _as_columns(
+    table: pa.Table,
+    columns: Sequence[Column],
+    reader: TextReader,
+    options: FileOptions,
+    before: int,
+) -> dict[str, Any]:
+    values, numbers = {}, []
+    for column in columns:
+        name = column.name
+        codes = [*options.missing, *column.notation.missing]
+        if not is_text(table[name].type):
+            values[name] = _typed(table[name], options)
+            continue
+        text = TextColumn(name, table[name], codes, before)
+        if column.kind == "date":
+            values[name] = reader.dates(text)
+        elif (column.kind == "number" and not column.duration) or column.has_numeric_levels:
+            reader.look_at_numbers(text)  # any may show the decimal mark of the others
+            numbers.append(text)
+        else:
+            is_level = among(text.raw, [level for level in column.levels if isinstance(level, str)])
+            values[name] = text.as_categories(pc.if_else(is_level, text.raw, text.text))
+    return values | {text.name: reader.numbers(text) for text in numbers}
 
 
-def _needs_interpreting(field: pa.Field, options: FileOptions) -> bool:
-    """Text does, and so does a typed column about which the user has a say."""
-    numeric = pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
-    return (
-        _is_text(field.type) or field.name in options.types or (numeric and bool(options.missing))
-    )
+def _text_column(table: pa.Table, name: str, options: FileOptions) -> TextColumn:
+    text, kind = as_text(table, name), table[name].type
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        mark, nothing = (pa.scalar(piece, text.type) for piece in (TYPED, ""))
+        text = pc.binary_join_element_wise(mark, text, nothing)
+    return TextColumn(name, text, options.missing)
 
 
-def _is_text(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+def _typed(column: pa.ChunkedArray, options: FileOptions) -> pd.Series:
+    """A column that the file gives a type, less the values that the user says are missing."""
+    if pa.types.is_decimal(column.type):
+        column = column.cast(pa.string()).cast(pa.float64())  # the nearest float, as for text
+    values = column.to_pandas(date_as_object=False)
+    codes = [*options.missing, *Notation(missing=tuple(options.missing)).missing_numbers]
+    if codes and values.dtype == "category":
+        return values.cat.remove_categories([c for c in values.cat.categories if plain(c) in codes])
+    if codes and _is_numeric(values):
+        numbers = [code for code in codes if not isinstance(code, str)]
+        return values.mask(
+            values.isin(np.array(numbers, values.dtype if values.dtype.kind == "f" else float))
+        )
+    return values
 
 
-def _is_plain_text(dtype: Any) -> bool:
-    return dtype == "category" and not dtype.ordered and dtype.categories.dtype == "str"
+def _is_numeric(values: Any) -> bool:
+    return values.dtype.kind in "iuf"
 
 
-def _spelled(words: Any) -> Any:
-    """A categorical as text, several times quicker than by ``astype``."""
-    return words.categories.array.take(words.codes, allow_fill=True)
-
-
-def _numbers_rows(values: pd.Series) -> bool:
-    """Whether this is the row index that pandas and R write."""
-    return values.dtype.kind == "i" and values.is_unique
+def _is_filler(values: Any, needed: bool) -> bool:
+    """Whether a column without a name is empty, or the row index that pandas and R write."""
+    values = pd.Series(values)
+    return values.isna().all() or (not needed and values.dtype.kind == "i" and values.is_unique)

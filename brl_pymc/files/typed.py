@@ -1,33 +1,54 @@
-"""Excel workbooks and Parquet files as batches."""
+"""Parquet and Feather files, whose columns keep their types."""
 
-import datetime as dt
-from collections.abc import Collection, Iterator
-from itertools import batched, islice
-from typing import IO, Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
 
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet
-import python_calamine
 
-from ..data.table import quoted
-from .header import SAMPLE_ROWS, find_header, tidy_names
+from .header import tidy_names
 from .source import BATCH_CELLS, Source
+
+_BYTES = (pa.binary(), pa.large_binary(), pa.binary_view())
 
 
 def open_parquet(stream: IO[bytes]) -> Source:
-    """A Parquet file, whose columns keep their types."""
-    try:
-        file = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"The Parquet file is damaged: {error}") from None
-    stored = dict(zip(tidy_names(file.schema_arrow.names), file.schema_arrow.names, strict=True))
+    """A Parquet file, read a batch at a time."""
+    with _named_damage("Parquet"):
+        file = pyarrow.parquet.ParquetFile(
+            stream, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        )
+        stored = file.schema_arrow.names
+    stored = dict(zip(tidy_names(stored), stored, strict=True))
 
     def batches(names: list[str]) -> Iterator[pa.Table]:
-        size = max(BATCH_CELLS // max(len(names), 4), 1)
-        for batch in file.iter_batches(size, columns=[stored[n] for n in names], use_threads=False):
-            yield pa.table({name: batch[stored[name]] for name in names})
+        wanted = [stored[name] for name in names]
+        with _named_damage("Parquet"):
+            for batch in file.iter_batches(_batch_rows(names), columns=wanted, use_threads=False):
+                yield _plain(pa.table(batch).select(wanted).rename_columns(names))
 
     return Source(list(stored), batches, lambda: "Parquet")
+
+
+def open_feather(stream: IO[bytes]) -> Source:
+    """A Feather (Arrow) file."""
+    with _named_damage("Feather"):
+        table = pyarrow.feather.read_table(stream, use_threads=False)
+        table.validate(full=True)
+        return table_source(table, "Feather")
+
+
+def table_source(table: pa.Table, description: str, notes: dict[str, str] | None = None) -> Source:
+    """A table that has been read whole."""
+    table = table.rename_columns(tidy_names(table.column_names))
+
+    def batches(names: list[str]) -> Iterator[pa.Table]:
+        for start in range(0, len(table), size := _batch_rows(names)):
+            yield _plain(table.select(names).slice(start, size))
+
+    return Source(table.column_names, batches, lambda: description, notes=notes or {})
 
 
 def as_text(table: pa.Table, name: str) -> pa.ChunkedArray:
@@ -38,52 +59,29 @@ def as_text(table: pa.Table, name: str) -> pa.ChunkedArray:
         raise ValueError(f"Column {name!r} holds {table[name].type}, which is not text.") from None
 
 
-def open_workbook(stream: IO[bytes], sheet: str | None, needed: Collection[str]) -> Source:
-    """The named sheet, or the only one that holds a table with the needed columns."""
+def _batch_rows(names: list[str]) -> int:
+    return max(BATCH_CELLS // max(len(names), 4), 1)
+
+
+def _plain(table: pa.Table) -> pa.Table:
+    """Bytes as text, and the enums of Polars, which only claim an order, without one."""
+    columns = {}
+    for field, column in zip(table.schema, table.columns, strict=True):
+        if field.type in _BYTES or field.type == pa.string_view():
+            try:
+                column = column.cast(pa.large_string())
+            except pa.ArrowInvalid:
+                raise ValueError(f"Column {field.name!r} holds bytes that are not text.") from None
+        elif any(key.startswith(b"_PL_ENUM") for key in field.metadata or ()):
+            column = column.cast(pa.large_string()).dictionary_encode()
+        column.validate(full=True)
+        columns[field.name] = column
+    return pa.table(columns)
+
+
+@contextmanager
+def _named_damage(kind: str) -> Iterator[None]:
     try:
-        workbook = python_calamine.load_workbook(stream)
-        if sheet is not None and sheet not in workbook.sheet_names:
-            raise ValueError(f"There is no sheet {sheet!r}, only {quoted(workbook.sheet_names)}.")
-        names = [sheet] if sheet else workbook.sheet_names
-        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        filled = [found for found in sheets if found.height]
-    except python_calamine.CalamineError as error:
-        raise ValueError(f"The file cannot be read as an Excel workbook: {error}") from None
-    if not filled:
-        raise ValueError("The file is empty.")
-    tables = [s for s in filled if s.height > 1 and _has_columns(s, needed)]
-    if len(tables) > 1:
-        raise ValueError(
-            f"Several sheets hold a table: {quoted(s.name for s in tables)}; "
-            "choose one with --sheet."
-        )
-    return _open_sheet(max(tables or filled, key=lambda found: found.height * found.width))
-
-
-def _has_columns(sheet: Any, needed: Collection[str]) -> bool:
-    cells = [{" ".join(cell.split()) for cell in row} - {""} for row in _first_rows(sheet)]
-    return any(row.issuperset(needed) and (needed or len(row) > 1) for row in cells)
-
-
-def _open_sheet(sheet: Any) -> Source:
-    start = _first_rows(sheet)
-    header = find_header(start)
-    positions = {name: index for index, name in enumerate(tidy_names(start[header]))}
-
-    def batches(names: list[str]) -> Iterator[pa.Table]:
-        body = islice(sheet.iter_rows(), header + 1, None)
-        for rows in batched(body, max(BATCH_CELLS // len(positions), 1)):
-            yield pa.table({name: [_text(row[positions[name]]) for row in rows] for name in names})
-
-    return Source(list(positions), batches, lambda: f"Excel, sheet {sheet.name!r}")
-
-
-def _first_rows(sheet: Any) -> list[list[str]]:
-    return [[_text(cell) for cell in row] for row in islice(sheet.iter_rows(), SAMPLE_ROWS)]
-
-
-def _text(cell: Any) -> str:
-    """A cell as text, because one column of a sheet may mix numbers, dates and words."""
-    if isinstance(cell, dt.timedelta):
-        cell = cell / dt.timedelta(days=1)
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+        yield
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise ValueError(f"The {kind} file is damaged: {error}") from None

@@ -1,5 +1,6 @@
 """Writing a file so that a crash or a full disk leaves the old one whole."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -17,7 +18,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             yield device
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".brl-{secrets.token_hex(8)}.tmp")
+    draft = _draft(target)
     try:
         with open(draft, "xb") as file:
             if target.exists():
@@ -32,3 +33,21 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise the OSError that writing would, without touching the file."""
+    if Path(path).exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
+    if Path(path).is_file() or not Path(path).exists():
+        draft = _draft(Path(path).resolve())
+        try:
+            draft.touch(exist_ok=False)
+        except OSError as error:
+            cause = f"cannot be written in its folder ({error.strerror})"
+            raise OSError(error.errno, cause, os.fspath(path)) from None
+        draft.unlink()
+
+
+def _draft(target: Path) -> Path:
+    return target.with_name(f".brl-{secrets.token_hex(8)}.tmp")

@@ -4,6 +4,8 @@ import hashlib
 import io
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,14 +44,28 @@ def write_model(path: str | os.PathLike[str], model: dict[str, Any], draws: xr.D
 def read_model(path: str | os.PathLike[str]) -> tuple[dict[str, Any], xr.DataTree]:
     """What ``write_model`` wrote. A damaged, foreign or newer file raises a ValueError."""
     content = _checked_content(Path(path))
+    with named_damage(path), xr.open_datatree(io.BytesIO(content), engine="h5netcdf") as tree:
+        version = int(tree.attrs["format_version"]) if "brl_pymc_version" in tree.attrs else None
+        if version is not None and version <= FORMAT_VERSION:
+            model = dict(json.loads(tree.load()["brl_model/json"].to_numpy().tobytes()))
+            return migrate(version, model, tree.drop_nodes("brl_model"))
+    if version is None:
+        raise ValueError(f"{path} is a netCDF file, but not a model saved by brl-pymc.")
+    raise ValueError(
+        f"{path} has the newer format {version}, and brl-pymc {__version__} reads up to format "
+        f"{FORMAT_VERSION}; upgrade brl-pymc."
+    )
+
+
+@contextmanager
+def named_damage(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Report any failure to make sense of a model file as damage, which can take any form."""
     try:
-        with xr.open_datatree(io.BytesIO(content), engine="h5netcdf") as tree:
-            _check_version(path, tree)
-            tree.load()
-    except OSError:
-        raise ValueError(f"{path} is damaged: it is cut short or cannot be read.") from None
-    model = json.loads(tree["brl_model/json"].to_numpy().tobytes())
-    return migrate(tree.attrs["format_version"], model, tree.drop_nodes("brl_model"))
+        yield
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:
+        raise ValueError(f"{path} is damaged: it is cut short or cannot be read.") from error
 
 
 def _numeric_arrays(dataset: xr.Dataset) -> list[Any]:
@@ -61,17 +77,7 @@ def _checked_content(path: Path) -> bytes:
         if file.read(len(_HDF5)) != _HDF5:
             raise ValueError(f"{path} is not a model saved by brl-pymc.")
         content = _HDF5 + file.read()
-    sealed, digest = content[:-_DIGEST_BYTES], content[-_DIGEST_BYTES:]
-    if sealed.endswith(_SEAL) and hashlib.sha256(sealed[: -len(_SEAL)]).digest() != digest:
+    body, seal, digest = content.rpartition(_SEAL)
+    if seal and hashlib.sha256(body).digest() != digest:
         raise ValueError(f"{path} is damaged: it has changed since it was saved.")
     return content
-
-
-def _check_version(path: str | os.PathLike[str], tree: xr.DataTree) -> None:
-    if "brl_pymc_version" not in tree.attrs:
-        raise ValueError(f"{path} is a netCDF file, but not a model saved by brl-pymc.")
-    if tree.attrs["format_version"] > FORMAT_VERSION:
-        raise ValueError(
-            f"{path} has the newer format {tree.attrs['format_version']}, and brl-pymc "
-            f"{__version__} reads up to format {FORMAT_VERSION}; upgrade brl-pymc."
-        )

@@ -84,7 +84,6 @@ def test_predict_remembers_what_fit_was_told_is_missing(brl, tmp_path):
     brl("fit t.csv --target ill --model naive-bayes --missing -999 --out m.nc")
     coded, blank, young = frame(brl("predict m.nc new.csv").out)["P(yes)"]
     assert coded == blank > 0.5 > young
-    assert "-999" in brl("export m.nc").err
 
 
 def test_predict_warns_of_a_column_on_another_scale(brl, tmp_path):

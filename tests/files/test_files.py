@@ -86,34 +86,48 @@ def test_excel(tmp_path):
     assert len(read_table(path, sheet="Old")) == 2
 
 
+def worded(words):
+    return "a,b,c\n" + "".join(f"{n}.25,female,{words[n % 2]}\n" for n in range(50))
+
+
 @pytest.mark.parametrize(
     ("encoding", "words"),
     [
-        ("gbk", ["男", "女"]),
-        ("gbk", ["是", "否"]),
-        ("big5", ["台北", "高雄"]),
-        ("cp932", ["はい", "いいえ"]),
-        ("cp1251", ["да", "нет"]),
         ("cp1252", ["sí", "£"]),
         ("cp1252", ["ação", "não"]),
+        ("cp1252", ["µg", "12\xa0€ net"]),
         ("utf-16-le", ["sí", "no"]),
         ("utf-16-be", ["yes", "no"]),
+        ("utf-8", ["Ã©", "男"]),
     ],
 )
 def test_encodings_with_little_to_go_on(read, encoding, words):
-    text = "a,b,c\n" + "".join(f"{n}.25,female,{words[n % 2]}\n" for n in range(50))
-    assert read(text.encode(encoding))["c"][:2].tolist() == words
+    assert read(worded(words).encode(encoding))["c"][:2].tolist() == words
 
 
-@pytest.mark.parametrize(("encoding", "word"), [("cp1250", "Győr"), ("cp949", "서울")])
-def test_a_guessed_encoding_is_never_silent(read, encoding, word):
-    content = f"town,y\n{word},a\nx,b\n".encode(encoding)
-    with pytest.warns(UserWarning, match=f"--encoding.* {encoding}") as raised:
-        guessed = read(content)["town"][0]
-    assert repr(guessed) in str(raised[0].message)
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("gb18030", ["男", "女"]),
+        ("big5", ["台北", "高雄"]),
+        ("cp932", ["はい", "いいえ"]),
+        ("cp949", ["서울", "부산"]),
+        ("cp1251", ["да", "нет"]),
+    ],
+)
+def test_an_older_encoding_of_another_script_must_be_named(read, encoding, words):
+    content = worded(words).encode(encoding)
+    with pytest.raises(ValueError, match=f"--encoding.* {encoding}"):
+        read(content)
+    assert read(content, encoding=encoding)["c"][:2].tolist() == words
+
+
+def test_a_guessed_encoding_is_never_silent(read):
+    content = "town,y\nGyőr,a\nx,b\n".encode("cp1250")
+    with pytest.warns(UserWarning, match="'Gyõr'.*--encoding cp1250"):
+        read(content)
     with warnings.catch_warnings(action="error"):
-        assert read(content, encoding=encoding)["town"][0] == word
-        assert read(content.decode(encoding))["town"][0] == word
+        assert read(content, encoding="cp1250")["town"][0] == "Győr"
 
 
 def test_decimal_commas_in_every_column(read):
@@ -194,6 +208,7 @@ def test_what_is_ambiguous_or_broken_is_refused_with_its_cause(read, text, cause
         read(text)
 
 
+@pytest.mark.filterwarnings("ignore:1 cells")
 def test_the_user_has_the_last_word(read):
     table = read(
         "n,code,day,size,big\n1,1,01/02/2024,S,1.234\nlow,2,-9,l,-9\n",
@@ -225,7 +240,7 @@ def test_types_hold_from_block_to_block(tmp_path, monkeypatch):
     table = pd.concat(batches)
     assert len(batches) > 5
     assert table["code"].tolist() == ["007"] * 20 + ["7"] * 20 + ["é\nb"] * 20
-    assert table.iloc[39, :2].tolist() == [pd.Timestamp("2024-02-01"), 1000]
+    assert table.iloc[39][["day", "n"]].tolist() == [pd.Timestamp("2024-02-01"), 1000]
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

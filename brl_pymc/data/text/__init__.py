@@ -1,0 +1,1 @@
+"""Columns of text as numbers, dates and categories, whether they come from a file or a frame."""

@@ -1,0 +1,131 @@
+"""A column of text as its distinct cells, which is all that has to be interpreted."""
+
+import re
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..cells import NO_NUMBER
+from ..notation import Notation
+
+# Put before a number that was never text, such as a spreadsheet's, so that no convention applies.
+TYPED = "\ue000"
+
+_INVISIBLE = " \t\n\u00a0\u2007\u202f\u3000\u200b\ufeff"
+_FIRST_LOOK = 1_000
+
+
+class TextColumn:
+    """The cells of one column, or of one batch of it that follows `rows_before` rows.
+
+    Attributes
+    ----------
+    rows : ChunkedArray
+        One cell for each row. `raw`, `text` and the arrays have one for each distinct cell.
+    """
+
+    def __init__(
+        self, name: str, rows: pa.ChunkedArray, missing: Collection[str] = (), rows_before: int = 0
+    ) -> None:
+        self.name, self.rows = name, rows
+        self.missing, self._rows_before = tuple(missing), rows_before
+
+    @cached_property
+    def _distinct(self) -> tuple[np.ndarray, pa.Array]:
+        rows = self.rows.fill_null("") if self.rows.null_count else self.rows
+        if len(rows[:_FIRST_LOOK].unique()) > 0.99 * _FIRST_LOOK:  # each row stands for itself
+            return np.arange(len(rows), dtype=np.int32), rows.combine_chunks()
+        encoded = rows.dictionary_encode().combine_chunks()
+        return encoded.indices.to_numpy(), encoded.dictionary
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Each row's distinct cell."""
+        return self._distinct[0]
+
+    @cached_property
+    def typed(self) -> np.ndarray:
+        """Which cells were numbers before they were text."""
+        return flags(pc.starts_with(self._distinct[1], TYPED))
+
+    @cached_property
+    def raw(self) -> pa.Array:
+        """The cells as they were written."""
+        return untyped(self._distinct[1]) if self.typed.any() else self._distinct[1]
+
+    @cached_property
+    def text(self) -> pa.Array:
+        """The cells trimmed, and blank where the user says that they are missing."""
+        text = pc.utf8_trim(self.raw, _INVISIBLE)
+        if not pc.all(pc.string_is_ascii(text)).as_py():
+            text = pa.array(text.to_pandas().str.normalize("NFC"), text.type)
+        if not self.missing:
+            return text
+        numbers = Notation(missing=self.missing).missing_numbers
+        codes = [
+            *map(re.escape, self.missing),
+            *(rf"{n:.0f}([.,]00?)?" for n in numbers if n % 1 == 0),
+        ]
+        return pc.if_else(matches(text, "|".join(codes)), "", text)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How many rows hold each cell."""
+        return np.bincount(self.codes, minlength=len(self.raw))
+
+    @cached_property
+    def lower(self) -> pa.Array:
+        """`text` in lower case."""
+        return pc.utf8_lower(self.text)
+
+    @cached_property
+    def no_number(self) -> np.ndarray:
+        """Which cells would be missing in a column of numbers or dates."""
+        return among(self.lower, NO_NUMBER)
+
+    def spelled(self, which: np.ndarray) -> list[str]:
+        """Some of the cells, each once."""
+        return self.text.filter(which).unique().to_pylist()
+
+    def example(self, which: np.ndarray) -> str:
+        """The first of these cells and where it stands, for a message."""
+        row = int(np.argmax(which[self.codes]))
+        value = self.text[self.codes[row]].as_py()
+        return f"{value[:40]!r} in data row {self._rows_before + row + 1:,}"
+
+    def as_categories(self, spellings: pa.Array) -> pd.Categorical:
+        """The rows, given what each cell stands for; null is missing."""
+        encoded = spellings.dictionary_encode()
+        codes = encoded.indices.fill_null(-1).to_numpy().take(self.codes)
+        categories = pd.Index(pd.array(encoded.dictionary, "str"))
+        return pd.Categorical.from_codes(codes, categories, validate=False)
+
+
+def untyped(text: Any) -> Any:
+    """Text without the mark of typed numbers."""
+    return pc.utf8_ltrim(text, TYPED)
+
+
+def flags(truths: Any) -> np.ndarray:
+    """Arrow's booleans as NumPy's, with null as false."""
+    return (truths.fill_null(False) if truths.null_count else truths).to_numpy(zero_copy_only=False)
+
+
+def matches(text: Any, pattern: str) -> np.ndarray:
+    """Which cells are wholly of this pattern."""
+    return flags(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def among(text: Any, words: Collection[str]) -> np.ndarray:
+    """Which cells are one of these words."""
+    return flags(pc.is_in(text, pa.array(words, text.type)))
+
+
+def nulled(text: pa.Array, which: np.ndarray) -> pa.Array:
+    """The cells, with null in the place of some."""
+    return pc.if_else(which, pa.scalar(None, text.type), text) if which.any() else text

@@ -1,0 +1,67 @@
+"""Rows that are not data: empty ones, a repeated header and totals."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..data.text.column import flags, matches
+from .source import is_text
+
+_BLANK = r"\s*([-=]{3,})?\s*"
+_TOTAL = re.compile(
+    r"(?i)(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|gesamt|mean|合计|总计|合計)"
+    r"( général| \(.*\))?:?"
+)
+_FEWEST_SUMMED = 5
+
+
+def without_empty_rows(batch: pa.Table, names: list[str]) -> pa.Table:
+    """The rows that have one of these columns filled, other than with a ruled line."""
+    if not names or not all(is_text(batch[name].type) for name in names):
+        return batch
+    empty = None
+    for column in batch.select(names).columns:
+        cells = column if empty is None else column.take(empty)
+        blank = np.flatnonzero(matches(cells, _BLANK) | flags(cells.is_null()))
+        empty = blank if empty is None else empty[blank]
+        if not len(empty):
+            return batch
+    return batch.filter(np.isin(np.arange(len(batch)), empty, invert=True))
+
+
+def refuse_repeated_header(table: pa.Table) -> None:
+    """Files that were joined end to end repeat their names, which would pass for data."""
+    texts = [field.name for field in table.schema if is_text(field.type)]
+    again = np.full(len(table), len(texts) > 1)
+    for name in texts:
+        again &= flags(pc.equal(pc.utf8_trim(table[name], " \ufeff"), name))
+        if not again.any():
+            return
+    if again.any():
+        raise ValueError(f"Data row {again.argmax() + 1:,} repeats the header; remove it.")
+
+
+def totals_label(table: pa.Table) -> str | None:
+    """The first filled cell of the last row, if it says that the row holds totals."""
+    for column in table.columns if table.num_columns > 1 and len(table) else ():
+        if is_text(column.type) and (cell := column[-1].as_py() or "").strip():
+            is_label = (
+                _TOTAL.fullmatch(cell.strip()) and pc.sum(pc.equal(column, cell)).as_py() == 1
+            )
+            return cell if is_label else None
+    return None
+
+
+def holds_sums(columns: list[np.ndarray]) -> bool:
+    """Whether, in most columns of numbers that it fills, the last row is the sum of the rest."""
+    filled = [values for values in columns if np.isfinite(values[-1])]
+    return 2 * sum(map(_ends_in_sum, filled)) > len(filled)
+
+
+def _ends_in_sum(values: np.ndarray) -> bool:
+    if not (values[-1] > np.fmax.reduce(values[:-1][:100], initial=0)):
+        return False
+    rest = values[:-1][np.isfinite(values[:-1])]
+    return np.count_nonzero(rest) >= _FEWEST_SUMMED and bool(np.isclose(rest.sum(), values[-1]))
