@@ -4,12 +4,16 @@ import time
 
 import numpy as np
 from scipy.stats import binom
-from sklearn.ensemble import RandomForestClassifier
 
-from brl_pymc import BayesianRuleListClassifier
+from brl_pymc import (
+    BayesianRuleListClassifier,
+    allow_unfamiliar_rows,
+    fitted_list,
+    posterior_probabilities,
+)
+from brl_pymc.data.conditions import count_conditions
 
-from .peers import one_hot
-from .tables import scores
+from .tables import SIZES, scores
 
 
 def consistent_rules(clf: BayesianRuleListClassifier, X, y: np.ndarray) -> list[bool]:
@@ -27,27 +31,31 @@ def consistent_rules(clf: BayesianRuleListClassifier, X, y: np.ndarray) -> list[
     return passed[rows[:, 0] > 0, printed].ravel().tolist()
 
 
-def forest_seconds(train, y: np.ndarray) -> float:
-    """For 500 trees; the cost is linear in the trees, so a tenth of them are timed."""
-    numbers = one_hot(train, train, impute=False)[0]
-    start = time.process_time()
-    RandomForestClassifier(50, random_state=0).fit(numbers, y)
-    return 10 * (time.process_time() - start)
+def measure(clf: BayesianRuleListClassifier, test, y_test: np.ndarray) -> dict:
+    """The printed list's figures, and under "others" those of the models of the same fit."""
+    others = {"posterior": scores(y_test, posterior_probabilities(clf, test))}
+    size = count_conditions(clf.rule_list_.rules)
+    for most in SIZES:
+        rules = clf.rule_list_ if size <= most else fitted_list(clf, max_conditions=most)
+        others[f"list@{most}"] = scores(y_test, rules.predict_proba(test))
+        others[f"list@{most}"]["size"] = count_conditions(rules.rules)
+    two_classes = len(clf.classes_) == 2
+    return {
+        **scores(y_test, clf.predict_proba(test)),
+        "size": size,
+        "rules": len(clf.rule_list_),
+        "falling": two_classes and bool((np.diff(clf.rule_list_.probabilities[:, 1]) <= 0).all()),
+        "converged": clf.convergence_.converged,
+        "consistent": consistent_rules(clf, test, y_test),
+        "others": others,
+    }
 
 
+@allow_unfamiliar_rows()
 def evaluate(fold: int, train, y_train: np.ndarray, test, y_test: np.ndarray) -> dict:
     start = time.process_time()
     clf = BayesianRuleListClassifier(random_state=fold).fit(train, y_train)
-    seconds = time.process_time() - start
-    record = {
-        **scores(y_test, clf.predict_proba(test)),
-        "leaves": len(clf.rule_list_) + 1,
-        "conditions": sum(map(len, clf.rule_list_.rules)),
-        "seconds": seconds,
-        "forest_seconds": forest_seconds(train, y_train),
-        "converged": clf.convergence_.converged,
-        "consistent": consistent_rules(clf, test, y_test),
-        "auc_by_length": clf.length_curve(test, y_test)["auc"].tolist(),
-    }
-    averaged = scores(y_test, clf.set_params(predict_with="posterior").predict_proba(test))
-    return record | {f"posterior_{name}": value for name, value in averaged.items()}
+    fitted = time.process_time()
+    fitted_list(clf)
+    seconds = {"seconds": fitted - start, "list_seconds": time.process_time() - fitted}
+    return measure(clf, test, y_test) | seconds

@@ -6,40 +6,39 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .tables import DATA
+from .tables import DATA, SIZES, public_names
 
 NAMES = {
-    "brl": "List",
+    "list": "List",
     "posterior": "Posterior",
-    "cart": "CART, same size",
+    "cart@own": "CART, same size",
     "cart_tuned": "CART, tuned",
-    "figs": "FIGS",
-    "optimal_tree": "Optimal tree",
-    "pysbrl": "pysbrl",
+    "figs@own": "FIGS, same size",
     "logreg": "Logistic",
     "rf": "Forest",
     "hgb": "Boosting",
 }
-MEASURES = ["auc", "accuracy", "log_loss", "leaves", "seconds"]
+SIZED = {"list": "List", "figs": "FIGS", "shrunken_cart": "Shrunken CART", "streed": "STreeD"}
+MEASURES = ["auc", "log_loss", "size"]
 
 
 def read_folds(results: Path) -> pd.DataFrame:
     """One row for each model, table and fold."""
-    folds = pd.DataFrame([json.loads(path.read_text()) for path in results.glob("*.json")])
-    ours = folds[folds["model"] == "brl"]
-    # In a run that is not finished, peers are compared on the folds that are.
-    folds = folds.merge(ours[["table", "fold"]])
-    averaged = {measure: ours[f"posterior_{measure}"] for measure in MEASURES[:3]}
-    posterior = ours.assign(model="posterior", leaves=np.nan, **averaged)
-    return pd.concat([folds, posterior]).set_index(["model", "table", "fold"]).sort_index()
+    records = [json.loads(path.read_text()) for path in results.glob("*.json")]
+    records += [
+        {"model": model, "table": record["table"], "fold": record["fold"], **figures}
+        for record in records
+        for model, figures in record.get("others", {}).items()
+    ]
+    return pd.DataFrame(records).set_index(["model", "table", "fold"]).sort_index()
 
 
 def table_means(folds: pd.DataFrame) -> pd.DataFrame:
-    """Means by model and table; the standard models on the shared tables are already scored."""
-    published = pd.read_csv(DATA / "baselines.csv")
-    published = published.rename(columns={"dataset": "table", "mean_leaves": "leaves"})
+    """Means by model and table; the standard models on seventeen tables are already scored."""
+    published = pd.read_csv(DATA / "baselines.csv").rename(columns={"dataset": "table"})
+    published["size"] = published["mean_leaves"] - 1
     measured = folds[MEASURES].groupby(["model", "table"]).mean()
-    return measured.combine_first(published.set_index(["model", "table"]))
+    return measured.combine_first(published.set_index(["model", "table"])[MEASURES])
 
 
 def markdown(frame: pd.DataFrame, heading: str) -> str:
@@ -52,69 +51,71 @@ def _fixed(places: int):
     return lambda value: "" if np.isnan(value) else f"{value:.{places}f}"
 
 
-def _wins(ours: pd.Series, theirs: pd.Series) -> dict[str, str]:
-    both = pd.DataFrame({"ours": ours, "theirs": theirs}).dropna()
-    lost = both.index[both["ours"].round(3) < both["theirs"].round(3)]
-    return {
-        "Ours": f"{both['ours'].mean():.3f}",
-        "Theirs": f"{both['theirs'].mean():.3f}",
-        "Wins or ties": f"{len(both) - len(lost)} of {len(both)}",
-        "Losses": ", ".join(lost),
-    }
-
-
-def _at_size_of(folds: pd.DataFrame, peer: str) -> pd.Series:
-    """Our AUC with no more leaves than the peer has, fold by fold."""
-    both = folds.loc["brl", ["auc_by_length"]].join(folds.loc[peer, "leaves"], how="inner")
-    aucs = [curve[: int(leaves)][-1] for curve, leaves in both.to_numpy()]
-    return pd.Series(aucs, both.index).groupby("table").mean()
-
-
-def _duels(folds: pd.DataFrame, auc: pd.DataFrame) -> pd.DataFrame:
+def _duels(auc: pd.DataFrame, parts: dict[str, list[str]]) -> pd.DataFrame:
+    """On how many tables one model's AUC is at least another's, to three decimals."""
     duels = {}
-    for ours, peers in ("brl", ["cart", "cart_tuned", "figs"]), ("posterior", ["cart_tuned", "rf"]):
-        for peer in auc.columns.intersection(peers):
-            duels[f"{NAMES[ours]} against {NAMES[peer]}"] = _wins(auc[ours], auc[peer])
-    for peer in auc.columns.intersection(["optimal_tree", "pysbrl"]):
-        ours_resized = _at_size_of(folds, peer).reindex(auc.index)
-        duels[f"List cut to the size of {NAMES[peer]}"] = _wins(ours_resized, auc[peer])
+    for ours, peer in [*(("list", p) for p in list(NAMES)[2:5]), ("posterior", "rf")]:
+        if peer in auc:
+            won = auc[ours].round(3) >= auc[peer].round(3)
+            cells = {name: f"{won[some].sum()} of {len(some)}" for name, some in parts.items()}
+            cells["Losses"] = ", ".join(Path(table).name for table in won.index[~won])
+            duels[f"{NAMES[ours]} against {NAMES[peer]}"] = cells
     return pd.DataFrame(duels).T
 
 
-def _fits(ours: pd.DataFrame, tuned_leaves: pd.Series) -> pd.DataFrame:
-    by_table = ours.groupby("table")
-    consistent = by_table["consistent"].sum()
-    seconds = by_table["seconds"].median()
+def _by_size(means: pd.DataFrame, tables: list[str]) -> pd.DataFrame:
+    overall = means[means.index.isin(tables, level="table")].groupby("model").mean()
+    texts = overall["auc"].map(_fixed(3)) + ", " + overall["log_loss"].map(_fixed(3))
+    texts["list@own"] = texts["list"]
     columns = {
-        "Rules": (by_table["leaves"].mean() - 1).map(_fixed(1)),
-        "Conditions": by_table["conditions"].mean().map(_fixed(0)),
-        "Tuned CART's leaves": tuned_leaves.map(_fixed(0)),
+        "The list's own size" if size == "own" else f"{size} conditions": {
+            name: texts.get(f"{model}@{size}", "") for model, name in SIZED.items()
+        }
+        for size in (*SIZES, "own")
+    }
+    return pd.DataFrame(columns)
+
+
+def _fits(ours: pd.DataFrame, tuned_splits: pd.Series) -> pd.DataFrame:
+    by_table = ours.groupby("table")
+    seconds = by_table["seconds"].median()
+    share = by_table["list_seconds"].sum() / by_table["seconds"].sum()
+    columns = {
+        "Rules": by_table["rules"].mean().map(_fixed(1)),
+        "Conditions": by_table["size"].mean().map(_fixed(0)),
+        "Tuned CART's splits": tuned_splits.map(_fixed(0)),
+        "Falling": by_table["falling"].agg(lambda c: f"{sum(c)} of {len(c)}"),
         "Converged": by_table["converged"].agg(lambda c: f"{sum(c)} of {len(c)}"),
-        "Consistent intervals": consistent.map(lambda c: f"{np.mean(c):.0%}"),
         "CPU seconds": seconds.map(_fixed(1)),
-        "Times a 500-tree forest": (seconds / by_table["forest_seconds"].median()).map(_fixed(1)),
+        "Of which the list": share.map("{:.0%}".format),
     }
     return pd.DataFrame(columns).loc[seconds.index]
 
 
 def report(results: Path, tables: list[str]) -> str:
-    """Every table of results for those of these data sets that have been run."""
+    """Every table of results for these data sets."""
     folds = read_folds(results)
     folds = folds[folds.index.isin(tables, level="table")]
     means = table_means(folds)
-    done = [table for table in tables if ("brl", table) in means.index]
-    means = means[means.index.isin(done, level="table")]
-    models = [model for model in NAMES if model in means.index]
-    auc = means["auc"].unstack("model")[models]
-    overall = means[MEASURES].groupby("model").mean().loc[models].rename(NAMES)
-    overall = overall.apply(lambda c: c.map(_fixed(3 if c.name in MEASURES[:3] else 1)))
-    overall.columns = ["AUC", "Accuracy", "Log loss", "Leaves", "CPU seconds"]
-    consistent = folds.loc["brl", "consistent"].sum()
-    parts = [
-        markdown(_duels(folds, auc), "Mean AUC"),
-        markdown(auc.rename(columns=NAMES).map(_fixed(3)), "AUC"),
-        markdown(overall, "Mean over tables"),
-        markdown(_fits(folds.loc["brl"], means.loc["cart_tuned", "leaves"]), "Default fit"),
+    auc = means["auc"].unstack("model").loc[tables]
+    auc = auc[[model for model in NAMES if model in auc]]
+    chosen_on = public_names()[::2]
+    parts = {
+        "Tables that set the defaults": [table for table in tables if table in chosen_on],
+        "Other tables": [table for table in tables if table not in chosen_on],
+        "Field tables": [table for table in tables if table.startswith("field/")],
+    }
+    parts = {name: some for name, some in parts.items() if some}
+    overall = pd.DataFrame({name: auc.loc[some].mean() for name, some in parts.items()}).T
+    consistent = folds.loc["list", "consistent"].sum()
+    sections = [
+        markdown(_duels(auc, parts), "Wins or ties in AUC"),
+        *(
+            markdown(_by_size(means, some), f"{name}: AUC, log loss")
+            for name, some in list(parts.items())[:2]
+        ),
+        markdown(pd.concat([auc, overall]).rename(columns=NAMES).map(_fixed(3)), "AUC"),
+        markdown(_fits(folds.loc["list"], means.loc["cart_tuned", "size"]), "Default fit"),
         f"Of {len(consistent):,} printed intervals, {np.mean(consistent):.1%} are consistent.\n",
     ]
-    return "\n".join(parts)
+    return "\n".join(sections)

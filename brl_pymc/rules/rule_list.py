@@ -14,6 +14,7 @@ from .decision_list import DEFAULT, DecisionList
 
 INTERVAL = (0.025, 0.975)
 _ARRAYS = ("classes", "counts", "probabilities", "intervals")
+_EVENTS = "events of rows"
 _NEGLIGIBLE = 0.01
 _FAR = 0.05  # between an estimate and the raw rate
 
@@ -78,10 +79,11 @@ class RuleList(DecisionList):
         if stacked and len(codes) > 1:
             shown = np.argwhere((self.counts > 0) | (self.probabilities >= _NEGLIGIBLE))
             cells = [(str(self.classes[code]), *self._cells(line, code)) for line, code in shown]
-            return pd.DataFrame(cells, shown[:, 0], ["outcome", "of rows", "P (95% interval)"])
+            return pd.DataFrame(cells, shown[:, 0], ["outcome", _EVENTS, "P (95% interval)"])
         headings = []
         for label in self.classes[codes]:
-            headings += [f"{label} of rows", f"P({self.target} = {label}) (95% interval)"]
+            events = _EVENTS if len(codes) == 1 else f"{label}: {_EVENTS}"
+            headings += [events, f"P({self.target} = {label}) (95% interval)"]
         texts = [[cell for code in codes for cell in self._cells(line, code)] for line in lines]
         return pd.DataFrame(texts, columns=headings)
 

@@ -24,7 +24,7 @@ def test_the_papers_titanic_list_has_nearly_the_papers_figures():
 
 def test_it_prints_names_counts_probabilities_and_intervals():
     lines = [" ".join(line.split()) for line in str(PAPER).splitlines()]
-    assert lines[0] == "rule yes of rows P(survived = yes) (95% interval)"
+    assert lines[0] == "rule events of rows P(survived = yes) (95% interval)"
     assert lines[1] == "if sex = male and age = adult 338 of 1,667 20.3% (18.4% to 22.3%)"
     assert [line.split()[0] for line in lines[2:5]] == ["else"] * 3
     assert PAPER.to_frame()["rows"].tolist() == np.bincount(PAPER.decision_rule(X)).tolist()
@@ -35,7 +35,7 @@ def test_many_classes_print_one_below_another():
         " ".join(line.split())
         for line in str(score_rules(["age = child"], X, X["class"])).splitlines()
     ]
-    assert lines[0] == "rule outcome of rows P (95% interval)"
+    assert lines[0] == "rule outcome events of rows P (95% interval)"
     assert lines[1].startswith("if age = child 1st 6 of 109 6.2% (")
     assert [line.split()[0] for line in lines[2:8]] == ["2nd", "3rd", "else", "2nd", "3rd", "crew"]
 

@@ -6,14 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...data.conditions import describe
 from ...data.percent import estimated_percent, with_interval
 from ...posterior.printed import fitted_list
 from ...rules.rule_list import RuleList
 from .canvas import FAINT, MUTED, SMALL, Sheet, text_width, wrap, wrap_rule
 
 MOST_CLASSES_SIDE_BY_SIDE = 6
-_KEYWORD, _COVERAGE = 36, 84
+_KEYWORD, _COVERAGE, _SUPPORT = 36, 84, 38
 _NOTE = "The first rule that matches decides. Bars are 95% credible intervals."
 
 
@@ -53,7 +52,7 @@ def _one_class(rules: RuleList, codes: np.ndarray, heading: str, names: list[str
     if names:
         columns.insert(0, ("Likeliest class", max(70, *map(text_width, names))))
     sheet = _sheet(rules, columns, _NOTE)
-    *_, named, scale, written = sheet.columns
+    *_, named, scale, written = sheet.columns[: 2 + len(columns)]
     if names:
         sheet.fill(named, 0, names)
     sheet.ruler(scale, top)
@@ -67,7 +66,7 @@ def _every_class(rules: RuleList) -> Figure:
     sheet = _sheet(
         rules, columns, f"Probability of each class of {wrap(rules.target, 60, 1)}. {_NOTE}"
     )
-    for code, axes in enumerate(sheet.columns[2:]):
+    for code, axes in enumerate(sheet.columns[2 : 2 + len(columns)]):
         values, (lower, upper) = rules.probabilities[:, code], rules.intervals[:, code].T
         sheet.ruler(axes)
         axes.set_xticks([0, 1], ["0", "100%"])
@@ -88,14 +87,20 @@ def _beside(axes: Axes, y: float, text: str, low: float, high: float) -> None:
 
 def _sheet(rules: RuleList, columns: list[tuple[str, float]], note: str) -> Sheet:
     """The rules and their coverage, with these further columns left empty."""
-    texts = [*(wrap_rule(describe(rule), 46) for rule in rules.rules), ""]
+    texts = [*(wrap_rule(text, 46) for text in rules.texts), ""]
     keywords = ["if", *["else if"] * (len(rules) - 1), "else"] if len(rules) else ["always"]
     width = _KEYWORD + max(map(text_width, texts))
-    headings, widths = zip(("Rule", width), ("Rows", _COVERAGE), *columns, strict=True)
+    supported = [("Support", _SUPPORT)] * (rules.support is not None and len(rules) > 0)
+    parts = ("Rule", width), ("Rows", _COVERAGE), *columns, *supported
+    headings, widths = zip(*parts, strict=True)
     sheet = Sheet(texts, headings, widths, note)
     clauses, coverage = sheet.columns[:2]
     sheet.fill(clauses, 0, keywords, color=MUTED)
     sheet.fill(clauses, _KEYWORD / width, texts)
+
+    if supported:
+        shares = rules.to_text_frame()["support"].tolist()
+        sheet.fill(sheet.columns[-1], 1, shares, ha="right", color=MUTED)
 
     rows = rules.counts.sum(axis=1)
     totals = [f"{total:,.0f}" for total in rows]
