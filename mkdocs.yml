@@ -21,6 +21,7 @@ nav:
   - index.md
   - Guide:
       - rule-lists.md
+      - editing.md
       - convergence.md
       - inclusion.md
       - checks.md
