@@ -18,6 +18,7 @@ from .output.plots.draws import plot_length as plot_length
 from .output.plots.draws import plot_traces as plot_traces
 from .output.plots.fit import plot_calibration as plot_calibration
 from .output.plots.fit import plot_length_curve as plot_length_curve
+from .output.plots.performance import plot_performance as plot_performance
 from .output.plots.rules import plot_rule_list as plot_rule_list
 from .output.report import write_report as write_report
 from .posterior.convergence import convergence_report as convergence_report
@@ -36,5 +37,9 @@ from .rules.given import score_rules as score_rules
 from .rules.mining import mine_antecedents as mine_antecedents
 from .rules.rule_list import RuleList as RuleList
 from .validation.checks.run import predictive_checks as predictive_checks
+from .validation.evaluation import evaluate as evaluate
+from .validation.resampling import validate as validate
+from .validation.results import Evaluation as Evaluation
+from .validation.results import Validation as Validation
 
 __version__: str

@@ -6,7 +6,7 @@ import warnings
 import pandas as pd
 
 from brl_pymc import MarkovBlanketClassifier, NaiveBayesClassifier, TANClassifier, compare
-from brl_pymc.estimators.reference_tree import ReferenceTree
+from brl_pymc.validation.references import ReferenceTree
 
 from ..accuracy.tables import load, shared_names
 

@@ -1,13 +1,14 @@
 """The target: its classes, each row's class and each row's weight."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from .limits import MAX_CLASSES
+from .weights import Sampling, Weighting, as_weights, class_shares, evidence, read_sampling
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,24 +23,88 @@ class Labels:
     codes : ndarray of int64
         Each row's index into ``classes``.
     weights : ndarray of float64
-        Each row's weight.
+        Each row's weight as evidence: the power of its likelihood.
+    weighting : Weighting, optional
+        Absent where the weights are simply counts of independent rows.
+    row_counts : ndarray of float64, optional
+        How many observed rows each row is, where `weights` does not say so.
     """
 
     name: str
     classes: np.ndarray
     codes: np.ndarray
     weights: np.ndarray
+    weighting: Weighting | None = None
+    row_counts: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def take(self, rows: Any) -> Self:
         """Some of the rows, with the same classes."""
-        return type(self)(self.name, self.classes, self.codes[rows], self.weights[rows])
+        counts = None if self.row_counts is None else self.row_counts[rows]
+        return replace(self, codes=self.codes[rows], weights=self.weights[rows], row_counts=counts)
+
+    @property
+    def observed(self) -> Self:
+        """The labels weighted by the rows that were observed, as a reader would count them."""
+        return self if self.row_counts is None else replace(self, weights=self.row_counts)
+
+    def to_population(self, probabilities: np.ndarray) -> np.ndarray:
+        """Probabilities (..., class) that were estimated from `weights`, for the population."""
+        if self.weighting is None:
+            return probabilities
+        return self.weighting.to_population(probabilities)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """What the user says of how the rows were sampled, besides their weights."""
+
+    groups: Any = None
+    weight_type: str = "auto"
+    prevalence: Any = None
+    pos_label: Any = None
+
+    def sampling(self, labels: Labels) -> Sampling:
+        """What each row stands for, given labels with the user's positive weights."""
+        sampling = read_sampling(labels.weights, self.groups, self.weight_type, labels.codes)
+        shares = self._shares(labels.classes)
+        return sampling if shares is None else sampling.with_shares(labels.codes, shares)
+
+    def weigh(self, labels: Labels) -> Labels:
+        """Labels with the user's positive weights, as evidence."""
+        sampling = self.sampling(labels)
+        if sampling.weights is sampling.counts and sampling.groups is None:
+            return labels
+        weights, weighting = self.evidence(sampling, labels)
+        return replace(labels, weights=weights, weighting=weighting, row_counts=sampling.counts)
+
+    def evidence(self, sampling: Sampling, labels: Labels) -> tuple[np.ndarray, Weighting]:
+        """Each row's weight in a likelihood, and the account of it."""
+        weights, weighting = evidence(sampling, labels.codes, len(labels.classes))
+        if (shares := self._shares(labels.classes)) is not None:
+            weighting = replace(weighting, prevalence=tuple(shares.tolist()))
+        return weights, weighting
+
+    def _shares(self, classes: np.ndarray) -> np.ndarray | None:
+        if self.prevalence is None:
+            return None
+        return class_shares(self.prevalence, classes, positive_class(classes, self.pos_label))
+
+
+def positive_class(classes: np.ndarray, pos_label: Any) -> int:
+    """The position of `pos_label`, which may be written as text; by default, the last class."""
+    if pos_label is None:
+        return len(classes) - 1
+    for code, label in enumerate(classes.tolist()):
+        if label == pos_label or str(label) == str(pos_label):
+            return code
+    raise ValueError(f"pos_label is {pos_label!r}, but the classes are {classes.tolist()}.")
 
 
 def learn_labels(y: Any, sample_weight: Any = None) -> Labels:
-    """Check and encode a raw target. A ``Labels`` passes through."""
+    """Check and encode a raw target, with its weights as given. A ``Labels`` passes through."""
     if isinstance(y, Labels):
         return y
     target = as_target(y)
@@ -68,10 +133,17 @@ def known_labels(
         raise ValueError("X and y have no rows.")
     places, found = pd.factorize(target)
     known = {label: code for code, label in enumerate(classes.tolist())}  # here True equals 1
-    codes = np.array([*(known.get(label, -1) for label in found.tolist()), -1])[places]
+    written = {str(label): code for label, code in known.items()}
+    found_codes = [known.get(label, written.get(str(label), -1)) for label in found.tolist()]
+    codes = np.array([*found_codes, -1])[places]
+    if n_missing := np.count_nonzero(places < 0):
+        raise ValueError(f"y is missing in {n_missing:,} rows; label those rows or remove them.")
     if (codes < 0).any():
         stranger = target[codes < 0].tolist()[0]
-        raise ValueError(f"y has labels that the fit did not see, such as {stranger!r}.")
+        raise ValueError(
+            f"y has labels that the fit did not see, such as {stranger!r}; "
+            f"its classes are {classes.tolist()}."
+        )
     return Labels(name, classes, codes, as_weights(sample_weight, n_rows))
 
 
@@ -92,23 +164,6 @@ def as_target(y: Any) -> pd.Series:
     if y.ndim != 1:
         raise ValueError(f"y should be a 1d array of labels, but has shape {y.shape}.")
     return pd.Series(y)
-
-
-def as_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    """Checked float64 weights, ones by default."""
-    if sample_weight is None:
-        return np.ones(n_rows)
-    try:
-        weights = np.asarray(sample_weight).astype(float)
-    except (TypeError, ValueError):
-        raise ValueError("sample_weight must hold numbers, with none missing.") from None
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")
-    if not np.isfinite(weights).all() or (weights < 0).any():
-        raise ValueError("sample_weight must be finite and not negative.")
-    if not weights.any():
-        raise ValueError("Every sample_weight is zero, so no row is left to fit.")
-    return weights
 
 
 def _check_classes(name: str, classes: np.ndarray) -> None:

@@ -15,10 +15,11 @@ import pandas as pd
 from .cells import quoted
 from .columns import Column, learn_column
 from .identifiers import why_personal
-from .labels import Labels, as_target, as_weights, learn_labels
+from .labels import Design, Labels, as_target, learn_labels
 from .limits import check_table_size
 from .notation import attached_notation
 from .unfamiliar import check_batch, check_unit
+from .weights import as_codes, as_weights
 
 type Grid = pd.DataFrame | np.ndarray
 
@@ -166,6 +167,7 @@ def training_data(
     *,
     exclude: Iterable[str] = (),
     include: Iterable[str] = (),
+    design: Design | None = None,
 ) -> tuple[Table, Labels]:
     """Check and encode inputs, target and weights together.
 
@@ -177,13 +179,16 @@ def training_data(
     n_rows = X.n_rows if isinstance(X, Table) else len(X)
     if n_rows != len(y):
         raise ValueError(f"X has {n_rows:,} rows, but y has {len(y):,}.")
+    design = design or Design()
     if sample_weight is not None and not isinstance(y, Labels):
         weights = as_weights(sample_weight, n_rows)
         rows = np.flatnonzero(weights)
         if len(rows) < n_rows:
             X, y = X[rows] if isinstance(X, np.ndarray) else X.take(rows), y.take(rows)
+            if (groups := as_codes("groups", design.groups, n_rows)) is not None:
+                design = replace(design, groups=groups[rows])
         sample_weight = weights[rows]
-    labels = learn_labels(y, sample_weight)
+    labels = y if isinstance(y, Labels) else design.weigh(learn_labels(y, sample_weight))
     table = learn_table(X, exclude=exclude, include=include, labels=labels)
     if table is not X and table.left_out:
         causes = ", ".join(f"{name!r} ({why})" for name, why in table.left_out.items())

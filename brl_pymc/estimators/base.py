@@ -11,9 +11,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ..data.columns import Column
-from ..data.labels import Labels
+from ..data.labels import Design, Labels
 from ..data.table import Grid, Table, as_grid, column_names, encode_table, read_rows, training_data
 from ..data.unfamiliar import row_flags
+from ..data.weights import Weighting
+from ..validation.classes import Classes
 from ..validation.decisions import read_payoffs
 from .portable import Portable
 
@@ -36,11 +38,28 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
     """
 
     include: Iterable[str] | None = None
+    weight_type: str = "auto"
+    prevalence: Any = None
+    pos_label: Any = None
 
     @property
-    def input_columns_(self) -> tuple[Column, ...]:
-        """How each of `columns_used_` is read, and what its training values were like."""
-        raise NotImplementedError
+    def input_names_(self) -> list[str]:
+        """All the columns that the fit was given."""
+        check_is_fitted(self)
+        return self._input_names
+
+    def encode_rows(self, X: Any, columns: Iterable[Column], *, keep_gaps: bool = False) -> Table:
+        """Some columns of new rows, as the model reads them."""
+        if not keep_gaps:
+            return self._read_rows(X, columns)
+        columns = tuple(columns)
+        grid, names = self._named(X, columns)
+        return read_rows(grid, columns, names)
+
+    def outcome(self, y: Any, **options: Any) -> Classes:
+        """Labels, ready to score this model's predictions; `evaluate` lists the options."""
+        known = (self.target_, self.classes_) if "classes_" in vars(self) else None
+        return Classes.read(y, known, **{"pos_label": self.pos_label} | options)
 
     def flags(self, X: Any) -> np.ndarray:
         """For each row, what is unlike the training rows, such as "age missing"; mostly "".
@@ -49,8 +68,7 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
         far beyond the training range.
         """
         columns = self.input_columns_
-        grid, names = self._named(X, columns)
-        table = read_rows(grid, columns, names)
+        table = self.encode_rows(X, columns, keep_gaps=True)
         texts, codes = row_flags(columns, table.values, table.n_rows)
         return np.array(texts, dtype=object)[codes]
 
@@ -106,12 +124,23 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
         return tags
 
     def _read_training(
-        self, X: Any, y: Any, sample_weight: Any = None, *, exclude: Iterable[str] = ()
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        exclude: Iterable[str] = (),
     ) -> tuple[Table, Labels]:
         """Encode the training data, and record its columns and classes."""
         grid = as_grid(X)
         include = () if self.include is None else self.include
-        table, labels = training_data(grid, y, sample_weight, include=include, exclude=exclude)
+        design = Design(groups, self.weight_type, self.prevalence, self.pos_label)
+        table, labels = training_data(
+            grid, y, sample_weight, include=include, exclude=exclude, design=design
+        )
+        total = float(labels.weights.sum())
+        self.weighting_ = labels.weighting or Weighting(total, total)
         self.classes_, self.target_ = labels.classes, labels.name
         self.n_features_in_ = grid.shape[1]
         self._input_names = column_names(grid)

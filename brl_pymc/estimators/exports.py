@@ -70,7 +70,7 @@ class Exports:
         return tables.to_latex(self._printed_content(utilities, costs))
 
     def _export_content(self: Any, utilities: Any, costs: Any) -> Content:
-        model, decides = self._fitted_model(), utilities is not None or costs is not None
+        model, decides = self.structure_, utilities is not None or costs is not None
         payoffs = read_payoffs(self.classes_, utilities, costs) if decides else None
         if isinstance(model, Network):
             return NetworkContent(model, self.classes_.tolist(), payoffs)

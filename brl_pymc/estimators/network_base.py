@@ -46,13 +46,17 @@ class NetworkClassifier(TableClassifier):
         bins: int = 5,
         max_categories: int = 64,
         include: Iterable[str] | None = None,
+        weight_type: str = "auto",
+        prevalence: Any = None,
     ) -> None:
         self.parameters = parameters
         self.bins = bins
         self.max_categories = max_categories
         self.include = include
+        self.weight_type = weight_type
+        self.prevalence = prevalence
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the bins, the graph and the tables.
 
         Parameters
@@ -62,19 +66,28 @@ class NetworkClassifier(TableClassifier):
         y : array-like
             Any labels.
         sample_weight : array-like, optional
-            How many rows each row stands for; fractions are used exactly.
+            Counts of equal rows, or sampling weights; see `weight_type`.
+        groups : array-like, optional
+            Whose row each is, where one person or site has several.
         """
         self._check_settings()
-        table, labels = self._read_training(X, y, sample_weight)
+        table, labels = self._read_training(X, y, sample_weight, groups)
         variables, sample, self.notes_ = discretize(table, labels, self.bins, self.max_categories)
         nodes, parents = self._learn_structure(variables, sample)
         if len(nodes) < len(variables):
             variables, sample = tuple(variables[node] for node in nodes), sample.select(nodes)
-        self.network_ = Network.from_sample(variables, parents, sample, self.parameters)
+        self.network_ = Network.from_sample(
+            variables, parents, sample, self.parameters, self.weighting_.class_factors
+        )
         if self.notes_:
             more = " See notes_ for more." * (len(self.notes_) > 5)
             warn(" ".join(self.notes_[-5:]) + more, stacklevel=2)
         return self
+
+    @property
+    def structure_(self) -> Network:
+        """The network."""
+        return self._network
 
     @property
     def edges_(self) -> list[tuple[str, str]]:

@@ -33,6 +33,11 @@ class NaiveBayesClassifier(NetworkClassifier):
         A column with more keeps only its commonest categories.
     include : iterable of str, optional
         Columns to use even though they look like identifiers or free text.
+    weight_type : {"auto", "counts", "sampling"}
+        Counts act as repeated rows. Sampling weights change the estimates and add no evidence.
+        "auto" takes whole numbers for counts, unless they differ by class alone.
+    prevalence : float or dict, optional
+        The true share of the second class, or of each class, where the rows have another mix.
     """
 
     def __init__(
@@ -42,9 +47,16 @@ class NaiveBayesClassifier(NetworkClassifier):
         bins: int = 5,
         max_categories: int = 1000,
         include: Iterable[str] | None = None,
+        weight_type: str = "auto",
+        prevalence: Any = None,
     ) -> None:
         super().__init__(
-            parameters=parameters, bins=bins, max_categories=max_categories, include=include
+            parameters=parameters,
+            bins=bins,
+            max_categories=max_categories,
+            include=include,
+            weight_type=weight_type,
+            prevalence=prevalence,
         )
 
     def _learn_structure(
@@ -60,7 +72,7 @@ class TANClassifier(NetworkClassifier):
 
     Parameters
     ----------
-    parameters, bins, max_categories, include
+    parameters, bins, max_categories, include, weight_type, prevalence
         As in `NaiveBayesClassifier`.
     """
 
@@ -93,7 +105,7 @@ class MarkovBlanketClassifier(NetworkClassifier):
         Columns that get an arc with the class, and so are in the blanket.
     forced_arcs : sequence of (str, str)
         Arcs that the graph must have, as (parent, child). The class goes by the target's name.
-    parameters, bins, max_categories, include
+    parameters, bins, max_categories, include, weight_type, prevalence
         As in `NaiveBayesClassifier`.
     """
 
@@ -111,6 +123,8 @@ class MarkovBlanketClassifier(NetworkClassifier):
         bins: int = 5,
         max_categories: int = 64,
         include: Iterable[str] | None = None,
+        weight_type: str = "auto",
+        prevalence: Any = None,
     ) -> None:
         self.structure = structure
         self.test = test
@@ -120,7 +134,12 @@ class MarkovBlanketClassifier(NetworkClassifier):
         self.forced_inputs = forced_inputs
         self.forced_arcs = forced_arcs
         super().__init__(
-            parameters=parameters, bins=bins, max_categories=max_categories, include=include
+            parameters=parameters,
+            bins=bins,
+            max_categories=max_categories,
+            include=include,
+            weight_type=weight_type,
+            prevalence=prevalence,
         )
 
     @property

@@ -4,13 +4,14 @@ import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 import brl_pymc
 
+from ..data.weights import Weighting
 from ..networks.network import Network
 from ..output.export import tables
 from ..rules.rule_list import RuleList
+from ..validation.fitted import FittedModel
 from .exports import Exports
 from .settings import setting_from_json, setting_to_json
 
@@ -27,7 +28,7 @@ _NETWORK_DRAWS = 100  # in each chain
 _NETWORK_VALUES = 100_000  # in each chain; large tables get fewer draws
 
 
-class Portable(Exports):
+class Portable(Exports, FittedModel):
     """Methods that take a fitted classifier out of Python.
 
     A subclass has ``rule_list_`` and ``idata_``, or ``network_``. It gives its fitted state in
@@ -35,7 +36,6 @@ class Portable(Exports):
     """
 
     classes_: np.ndarray
-    target_: str
     n_features_in_: int
     _input_names: list[str]
 
@@ -61,16 +61,13 @@ class Portable(Exports):
             "class_dtype": str(self.classes_.dtype),
             "inputs": self._input_names,
             "named_inputs": hasattr(self, "feature_names_in_"),
+            "weighting": self.weighting_.to_dict(),
             "state": self._fitted_state(),
         }
         write_model(path, model, draws)
 
-    def _fitted_model(self: Any) -> RuleList | Network:
-        check_is_fitted(self)
-        return self.network_ if hasattr(self, "network_") else self.rule_list_
-
     def _saved_draws(self: Any, include_rows: bool) -> "xr.DataTree":
-        model = self._fitted_model()
+        model = self.structure_
         if isinstance(model, RuleList):
             from ..posterior.convergence import without_rows
 
@@ -121,5 +118,6 @@ def _rebuilt(model: dict[str, Any], draws: "xr.DataTree") -> Any:
     classifier._input_names, classifier.n_features_in_ = model["inputs"], len(model["inputs"])
     if model["named_inputs"]:
         classifier.feature_names_in_ = np.array(model["inputs"], dtype=object)
+    classifier.weighting_ = Weighting.from_dict(model["weighting"])
     classifier._restore(model["state"], draws)
     return classifier

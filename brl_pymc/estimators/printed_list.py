@@ -63,6 +63,12 @@ class ListMixin:
         check_is_fitted(self)
         return self._read_list_settings(self._ensemble.antecedents.columns)
 
+    @property
+    def structure_(self) -> RuleList:
+        """The printed list."""
+        check_is_fitted(self)
+        return self.rule_list_
+
     def decision_rule(self: Any, X: Any) -> np.ndarray:
         """Which printed rule decides each row: 0 is the first, ``len(rule_list_)`` the default."""
         check_is_fitted(self)

@@ -1,6 +1,6 @@
 """A fitted Bayesian network, as a plain value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -35,6 +35,8 @@ class Network:
         The training count of each class. A row that rules out every class gets these shares.
     parameters : {"bayes", "mle"}
         Whether probabilities are posterior means or plain shares.
+    class_factors : tuple of float, optional
+        What turns the class's table, counted in the sample, into that of the population.
     """
 
     variables: tuple[Variable, ...]
@@ -42,6 +44,7 @@ class Network:
     counts: tuple[np.ndarray, ...]
     class_counts: np.ndarray
     parameters: Parameters
+    class_factors: tuple[float, ...] | None = None
 
     @classmethod
     def from_sample(
@@ -50,10 +53,22 @@ class Network:
         parents: Parents,
         sample: Sample,
         parameters: Parameters,
+        class_factors: tuple[float, ...] | None = None,
     ) -> Self:
-        """Count each node's table in the rows that have the node and all its parents."""
-        counts = tuple(sample.counts((*of_node, node)) for node, of_node in enumerate(parents))
-        return cls(variables, parents, counts, sample.counts([CLASS]), parameters)
+        """Count each node's table in the rows that have the node and all its parents.
+
+        A table that is given the class holds for any mix of classes. One without the class is
+        counted in the population's mix, on the scale of its effective rows.
+        """
+        mixed, class_counts = sample, sample.counts([CLASS])
+        if class_factors is not None:
+            factors = np.take(class_factors, sample.states[CLASS])
+            scale = (sample.weights @ factors) / (sample.weights @ factors**2)
+            mixed = replace(sample, weights=sample.weights * factors * scale)
+            class_counts = class_counts * class_factors
+        families = [(*of_node, node) for node, of_node in enumerate(parents)]
+        counts = tuple((sample if CLASS in nodes else mixed).counts(nodes) for nodes in families)
+        return cls(variables, parents, counts, class_counts, parameters, class_factors)
 
     @property
     def names(self) -> list[str]:
@@ -90,6 +105,12 @@ class Network:
         """The parameters of a table's Dirichlet posterior."""
         return self.counts[node] + PRIOR_ROWS / self.counts[node].size
 
+    def factors(self, node: int) -> np.ndarray:
+        """What each state's share in a table is multiplied by, before the shares are rescaled."""
+        if node == CLASS and self.class_factors is not None:
+            return np.array(self.class_factors)
+        return np.ones(self.sizes[node])
+
     def states(self, table: Table) -> np.ndarray:
         """The rows' states (node, row). An unknown one, such as the class, is the node's size."""
         states = np.empty((len(self.variables), table.n_rows), dtype=np.uint16)
@@ -114,6 +135,7 @@ class Network:
             "counts": [counts.tolist() for counts in self.counts],
             "class_counts": self.class_counts.tolist(),
             "parameters": self.parameters,
+            "class_factors": self.class_factors and list(self.class_factors),
         }
 
     @classmethod
@@ -125,6 +147,7 @@ class Network:
             tuple(np.array(counts, dtype=float) for counts in state["counts"]),
             np.array(state["class_counts"], dtype=float),
             state["parameters"],
+            state["class_factors"] and tuple(state["class_factors"]),
         )
 
     def __repr__(self) -> str:
@@ -139,7 +162,7 @@ class Network:
 
     def _estimate(self, node: int) -> np.ndarray:
         weights = self.counts[node] if self.parameters == "mle" else self.concentration(node)
-        weights = np.where(weights.any(axis=-1, keepdims=True), weights, 1.0)
+        weights = np.where(weights.any(axis=-1, keepdims=True), weights, 1.0) * self.factors(node)
         shares = weights / weights.sum(axis=-1, keepdims=True)
         # A table without the class cancels out of a complete row, so it must not rule one out.
         return shares if CLASS in (node, *self.parents[node]) else np.maximum(shares, _ALMOST_NEVER)

@@ -10,8 +10,11 @@ from .network import PRIOR_ROWS, Network
 
 def network_model(network: Network) -> pm.Model:
     """Dirichlet tables ``p_<node>`` and their observed multinomial ``counts_<node>``."""
-    if any((counts % 1).any() for counts in network.counts):
-        raise ValueError("A PyMC model needs whole counts, but the fit had fractional weights.")
+    if network.class_factors or any((counts % 1).any() for counts in network.counts):
+        raise ValueError(
+            "A PyMC model needs whole counts, but the fit had fractional weights, weights by "
+            "class, groups or a stated prevalence; use sample_posterior."
+        )
     with pm.Model(coords=state_coords(network)) as model:
         for name, dims, counts in zip(
             safe_names(network.names), table_dims(network), network.counts, strict=True

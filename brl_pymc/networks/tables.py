@@ -21,7 +21,12 @@ def probability_table(network: Network, name: str, probability: float = 0.95) ->
     family = [network.variables[member] for member in (*network.parents[node], node)]
     counts, shape = network.counts[node], network.concentration(node)
     rest = shape.sum(axis=-1, keepdims=True) - shape
-    lower, upper = (betaincinv(shape, rest, level) for level in tail_levels(probability))
+    bounds = np.array([betaincinv(shape, rest, level) for level in tail_levels(probability)])
+    if np.ptp(factors := network.factors(node)):
+        # Against the other classes' mean factor, which is exact for two classes.
+        odds = bounds * factors * rest / ((shape @ factors)[..., None] - shape * factors)
+        bounds = odds / (odds + 1 - bounds)
+    lower, upper = bounds
     columns = {
         "count": counts,
         "total": np.broadcast_to(counts.sum(axis=-1, keepdims=True), counts.shape),

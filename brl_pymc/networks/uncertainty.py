@@ -7,7 +7,7 @@ import numpy as np
 from .counts import distinct_rows
 from .inference import log_sum
 from .network import Network
-from .plan import summed_cells
+from .plan import CLASS, summed_cells
 
 INTERVAL_DRAWS = 1000
 
@@ -22,6 +22,8 @@ def draw_log_tables(network: Network, draws: int, rng: np.random.Generator) -> l
         size = (draws, *shape.shape)
         # A gamma variate of tiny shape underflows; this form of its log does not.
         logs = np.log(rng.standard_gamma(shape + 1, size)) - rng.standard_exponential(size) / shape
+        if node == CLASS:
+            logs += np.log(network.factors(node))
         tables.append(logs - log_sum(np.moveaxis(logs, -1, 0))[..., None])
     return tables
 

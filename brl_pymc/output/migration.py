@@ -9,6 +9,7 @@ import xarray as xr
 
 from ..data.columns import Column
 from ..data.notation import Notation
+from ..data.weights import Weighting
 
 type Saved = tuple[dict[str, Any], xr.DataTree]
 
@@ -48,6 +49,18 @@ def _annotate_list(model: dict[str, Any], draws: xr.DataTree) -> Saved:
     return model, draws
 
 
+def _count_rows(model: dict[str, Any], draws: xr.DataTree) -> Saved:
+    """In format 1 every weight was a count of independent rows."""
+    state = model["state"]
+    counts = (
+        state["network"]["class_counts"] if "network" in state else state["rule_list"]["counts"]
+    )
+    total = float(np.sum(counts))
+    if "network" in state:
+        state["network"]["class_factors"] = None
+    return model | {"weighting": Weighting(total, total).to_dict()}, draws
+
+
 _STEPS: dict[int, list[Callable[[dict[str, Any], xr.DataTree], Saved]]] = {
-    1: [_describe_columns, _annotate_list]
+    1: [_describe_columns, _annotate_list, _count_rows]
 }

@@ -4,7 +4,7 @@ from sklearn.datasets import load_wine
 from sklearn.model_selection import StratifiedKFold, cross_validate
 
 from brl_pymc import BayesianRuleListClassifier, NaiveBayesClassifier, compare
-from brl_pymc.estimators.reference_tree import ReferenceTree
+from brl_pymc.validation.references import ReferenceTree
 from tests.network_examples import clinic, with_gaps
 
 

@@ -14,8 +14,9 @@ import pandas as pd
 from ... import __version__
 from ...posterior.convergence import convergence_report
 from ...posterior.draws import as_posterior
-from ...validation.checks.run import is_network, predictive_checks
+from ...validation.checks.run import predictive_checks
 from ...validation.checks.verdict import PredictiveChecks
+from ...validation.fitted import network_of
 from ..atomic import atomic_write
 from . import network, rule_list
 from .blocks import Block, Grid, Sections, Verdict
@@ -61,12 +62,12 @@ def write_report(
         training rows; a network or a saved model keeps none, and the page says so.
     """
     checks = None
-    has_rows = not is_network(source) and as_posterior(source).has_rows
+    has_rows = not network_of(source) and as_posterior(source).has_rows
     if has_rows or any(given is not None for given in (X, y, sample_weight)):
         checks = predictive_checks(source, X, y, sample_weight=sample_weight)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # the browser draws the text
-        if is_network(source):
+        if network_of(source):
             content = _network(source, checks)
         else:
             content = _rule_list(

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
-from sklearn.utils.validation import check_is_fitted
 
 from ...data.labels import Labels, known_labels
 from ...data.table import Table, as_grid, column_names, encode_table, learn_table
 from ...posterior.draws import as_posterior
 from ...posterior.subsample import plain_rows
+from ..fitted import FittedModel, network_of
 from .cases import new_cases, training_cases
 from .network_cases import lookups, network_cases
 from .verdict import PredictiveChecks, run_checks
@@ -59,15 +59,8 @@ def predictive_checks(
     if max_rows is not None:
         check_scalar(max_rows, "max_rows", Integral, min_val=1)
     rng = np.random.default_rng(random_state)
-    check = _check_network if is_network(source) else _check_rule_list
+    check = _check_network if network_of(source) else _check_rule_list
     return check(source, X, y, sample_weight, max_rows, rng)
-
-
-def is_network(source: Any) -> bool:
-    """Whether this is a network classifier, which must then be fitted."""
-    if found := hasattr(source, "to_bif"):
-        check_is_fitted(source)
-    return found
 
 
 def _check_rule_list(
@@ -84,7 +77,7 @@ def _check_rule_list(
         grid = as_grid(X)
         labels = known_labels(posterior.target, posterior.classes, len(grid), y, weights)
         rows = plain_rows(labels.weights, most, rng)
-        read = getattr(source, "_read_rows", encode_table)
+        read = source.encode_rows if isinstance(source, FittedModel) else encode_table
         table = read(grid.take(rows, axis=0), posterior.basis.columns)
         cases = new_cases(posterior, table, labels.take(rows))
     return run_checks(cases, rng, total_rows=_total(labels), on_training_rows=X is None)
@@ -102,7 +95,7 @@ def _check_network(
     most = max_rows or max(affordable // len(labels.classes), FEWEST_SAMPLED)
     rows = plain_rows(labels.weights, most, rng)
     grid = grid.take(rows, axis=0)
-    table = _inputs(pd.DataFrame(grid), source._input_names)
+    table = _inputs(pd.DataFrame(grid), source.input_names_)
     seed = int(rng.integers(2**62))
     cases = network_cases(network, source._states(grid), table, labels.take(rows), seed)
     return run_checks(cases, rng, total_rows=_total(labels), on_training_rows=False)

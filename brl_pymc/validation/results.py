@@ -1,0 +1,133 @@
+"""What `evaluate` and `validate` return."""
+
+from __future__ import annotations
+
+import html
+from dataclasses import dataclass
+from os import PathLike
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+import brl_pymc
+
+from ..data.weights import Weighting
+
+if TYPE_CHECKING:
+    from .stability import Stability
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Performance:
+    """How well a model predicts. Print it for the scores; a figure that rows cannot give is NaN.
+
+    Attributes
+    ----------
+    model
+        The fitted model.
+    method : str
+        Which rows the figures come from, in words.
+    metrics : DataFrame
+        A line for each score, with its ``estimate`` and 95% interval, ``lower`` to ``upper``.
+    subgroups : DataFrame
+        The same and the ``rows``, indexed by column, subgroup and score.
+    calibration : DataFrame
+        The ``observed`` rate and its interval against the ``predicted``, in bins of the latter.
+    curves : dict of str to DataFrame
+        For two classes, the `decision_curve` and the `spread`.
+    weighting : Weighting
+        How many rows were scored, and how many independent rows they are worth.
+    notes : list of str
+    """
+
+    model: Any
+    method: str
+    metrics: pd.DataFrame
+    subgroups: pd.DataFrame
+    calibration: pd.DataFrame
+    curves: dict[str, pd.DataFrame]
+    weighting: Weighting
+    notes: list[str]
+    are_probabilities: bool
+
+    @property
+    def decision_curve(self) -> pd.DataFrame | None:
+        """For two classes, the net benefit at each threshold of the model, of all and of none."""
+        return self.curves.get("decision_curve")
+
+    @property
+    def spread(self) -> pd.DataFrame | None:
+        """For two classes, how the rows with and without the event are spread over the risks."""
+        return self.curves.get("spread")
+
+    def plot(self) -> Any:
+        """Draw the calibration and, for two classes, the decision curve and the spread of risk."""
+        return brl_pymc.plot_performance(self)
+
+    def report(self, path: str | PathLike[str]) -> Any:
+        """Write the model and these figures as one HTML page; see `write_report`."""
+        return brl_pymc.write_report(self, path)
+
+    def _remarks(self) -> list[str]:
+        return self.notes if self.weighting.is_plain else [str(self.weighting), *self.notes]
+
+    def __repr__(self) -> str:
+        table = self.metrics.rename_axis(None).to_string(float_format="{:.3f}".format, na_rep="-")
+        remarks = [fill(remark, 100) for remark in self._remarks()]
+        return "\n".join([fill(self.method, 100), "", table, "", *remarks]).rstrip()
+
+    def _repr_html_(self) -> str:
+        table = self.metrics.to_html(float_format="{:.3f}".format, na_rep="-", border=0)
+        remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in self._remarks())
+        return f"<p><strong>{html.escape(self.method)}</strong></p>{table}{remarks}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation(Performance):
+    """The `Performance` of a fitted model on given rows.
+
+    Attributes
+    ----------
+    rules : DataFrame or None
+        For each rule of a list, the ``printed`` figure and its interval; its ``rows``, ``events``
+        and ``observed`` rate here; and its ``share`` of these rows and of the training rows.
+    shift : DataFrame
+        For each column that the model reads, the population stability index ``psi``, the value
+        that it seldom exceeds ``by_chance``, and the ``part`` whose share has moved most.
+    is_apparent : bool
+        Whether the rows look exactly like the training rows.
+    """
+
+    rules: pd.DataFrame | None
+    shift: pd.DataFrame
+    is_apparent: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Performance):
+    """The `Performance` to expect on new rows, from repeating the whole fit.
+
+    `model` is fitted to all the rows. `metrics` has further columns: the ``apparent`` score on the
+    training rows, and the validated score of each reference model. The subgroups and curves are
+    those of each row's prediction by a refit that left it out.
+
+    Attributes
+    ----------
+    references : DataFrame
+        The reference models' scores with their intervals, indexed by model and score.
+    stability : Stability
+    refits : DataFrame
+        For each refit, its training ``rows``, its scores on the rows that it left out, whether it
+        ``converged``, and the ``error`` that stopped it, if any.
+    settings : dict
+        What `validate` was asked for.
+    """
+
+    references: pd.DataFrame
+    stability: Stability
+    refits: pd.DataFrame
+    settings: dict[str, Any]
+
+    def _remarks(self) -> list[str]:
+        return [*super()._remarks(), self.stability.summary]

@@ -1,0 +1,109 @@
+"""Scores with 95% intervals that allow for weights and groups.
+
+A score's error is, to first order, a sum with one term for each row: its influence. Adding the
+terms within groups and squaring gives the sandwich variance, with no resampling.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from ..data.weights import Sampling
+
+type Scale = Literal["real", "positive", "share"]
+
+
+class Estimate(NamedTuple):
+    """A figure and how sure it is. `units` are the independent rows behind a share of 0 or 1."""
+
+    value: float
+    variance: float
+    scale: Scale = "real"
+    units: float = np.nan
+    degrees_of_freedom: float = np.inf
+
+    def interval(self) -> tuple[float, float]:
+        """Wilson's interval for a share, and otherwise Wald's, in logs for a positive figure."""
+        value, z = self.value, float(stdtrit(self.degrees_of_freedom, 0.975))
+        if self.scale == "share":
+            spread = value * (1 - value)
+            ratio = z**2 * (self.variance / spread if spread > 1e-12 else 1 / self.units)
+            half = np.sqrt(ratio * max(spread, 0) + ratio**2 / 4)
+            low, high = (np.array([-half, half]) + value + ratio / 2) / (1 + ratio)
+            return min(max(low, 0), value), max(min(high, 1), value)
+        half = z * np.sqrt(self.variance)
+        if self.scale == "real":
+            return value - half, value + half
+        if value <= 0:
+            return value, np.nan
+        factor = np.exp(min(half / value, 700))
+        return value / factor, value * factor
+
+
+class Score(NamedTuple):
+    """A figure, and each row's term in its error. `among` are the weights that a share is of."""
+
+    value: float
+    influence: np.ndarray | None = None
+    scale: Scale = "real"
+    among: np.ndarray | None = None
+
+    def estimate(self, sampling: Sampling) -> Estimate:
+        """The figure with its variance, for rows that were sampled in this way."""
+        if self.influence is None:
+            return Estimate(self.value, np.nan)
+        terms, counts = self.influence, sampling.counts
+        if (strata := sampling.strata) is not None:
+            means = np.bincount(strata, terms) / np.maximum(np.bincount(strata, counts), 1e-300)
+            terms = terms - counts * means[strata]
+        variance, units, freedom = _squares(terms, sampling), np.nan, np.inf
+        if self.among is not None and not 1e-12 < self.value < 1 - 1e-12:
+            units = self.among.sum() ** 2 / _squares(self.among, sampling)
+        if sampling.groups is not None:
+            freedom = float(sampling.groups.max())
+            variance *= (freedom + 1) / freedom if freedom else np.nan
+        return Estimate(self.value, variance, self.scale, units, freedom)
+
+
+BLANK = Score(np.nan)
+
+
+def mean_score(values: np.ndarray, weights: np.ndarray, scale: Scale = "real") -> Score:
+    """A weighted mean; blank if there is no weight."""
+    return ratio_score(weights * values, weights, scale)
+
+
+def ratio_score(above: np.ndarray, below: np.ndarray, scale: Scale = "positive") -> Score:
+    """The ratio of two sums over the rows."""
+    if not (total := below.sum()) > 0:
+        return BLANK
+    value = float(above.sum() / total)
+    return Score(value, (above - value * below) / total, scale, below)
+
+
+def average(scores: Iterable[Score]) -> Score:
+    """The mean of those scores of the same rows that are not blank."""
+    known = [(score, score.influence) for score in scores if score.influence is not None]
+    if not known:
+        return BLANK
+    value = float(np.mean([score.value for score, _ in known]))
+    influence = sum(terms for _, terms in known) / len(known)
+    return known[0][0]._replace(value=value, influence=np.asarray(influence))
+
+
+def score_table(estimates: Mapping[str, Estimate]) -> pd.DataFrame:
+    """A line for each score, with ``estimate``, ``lower`` and ``upper``."""
+    lines = [(each.value, *each.interval()) for each in estimates.values()]
+    index = pd.Index(list(estimates), name="score")
+    return pd.DataFrame(lines, index, ["estimate", "lower", "upper"], dtype=float)
+
+
+def _squares(terms: np.ndarray, sampling: Sampling) -> float:
+    """The sum of squares over independent units; a count of n is n units with equal terms."""
+    if sampling.groups is None:
+        return float(terms @ (terms / sampling.counts))
+    totals = np.bincount(sampling.groups, terms)
+    return float(totals @ totals)
