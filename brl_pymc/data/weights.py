@@ -203,8 +203,8 @@ def evidence(
 ) -> tuple[np.ndarray, Weighting]:
     """Each row's weight in a likelihood, and the account of it.
 
-    `codes` are the rows' classes. An outcome without classes has one, with codes of zero, and gives the
-    `values` whose correlation within groups matters.
+    `codes` are the rows' classes. An outcome without classes has one, with codes of zero, and
+    gives the `values` whose correlation within groups matters.
     """
     weights, n_groups, correlation = sampling.counts, None, 0.0
     if sampling.weight_type == "sampling":

@@ -69,6 +69,11 @@ class ListMixin:
         check_is_fitted(self)
         return self.rule_list_
 
+    @property
+    def edited_rules(self: Any) -> list[str] | None:
+        """The rules, if they come from `with_rules`."""
+        return self.rule_list_.texts if vars(self).get("_edit_cost") else None
+
     def decision_rule(self: Any, X: Any) -> np.ndarray:
         """Which printed rule decides each row: 0 is the first, ``len(rule_list_)`` the default."""
         check_is_fitted(self)

@@ -44,6 +44,11 @@ class FittedModel:
         return vars(self).get("convergence_")
 
     @property
+    def edited_rules(self) -> list[str] | None:
+        """The rules, if they are the user's own and not those of the fit."""
+        return None
+
+    @property
     def input_names_(self) -> list[str]:
         """All the columns that the fit was given."""
         raise NotImplementedError

@@ -28,11 +28,14 @@ class Task:
     is_reference : bool
         A reference model knows no prevalence, so it gets the weights that the scores use. Its
         own folds keep the copies of a resampled row together.
+    rules : list of str, optional
+        The user's own rules, which take the place of the fitted ones.
     """
 
     estimator: Any
     split: Split | None = None
     is_reference: bool = False
+    rules: list[str] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +74,7 @@ def _refit(task: Task, rows: Rows, alone: bool) -> Refit:
         of_fit,
         getattr(model, "columns_used_", None),
         list_of(model),
-        convergence and convergence.converged,
+        None if convergence is None else convergence.converged,
         model if task.split is None else None,
     )
 
@@ -101,4 +104,5 @@ def _fit(task: Task, rows: Rows, alone: bool) -> Any:
         arguments["sample_weight"] = weights
     if groups is not None and has_fit_parameter(model, "groups"):
         arguments["groups"] = groups
-    return model.fit(train.grid, arguments.pop("y"), **arguments)
+    model.fit(train.grid, arguments.pop("y"), **arguments)
+    return model if task.rules is None else model.with_rules(task.rules)

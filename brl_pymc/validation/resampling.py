@@ -15,6 +15,7 @@ from ..data.table import as_grid
 from ..data.unfamiliar import allow_unfamiliar_rows
 from ..data.weights import as_codes
 from .breakdown import by_prediction, by_subgroup
+from .fitted import FittedModel
 from .refits import Refit, Task, run_refits
 from .resampled import Bootstrapped, CrossValidated, Resampled
 from .results import Validation
@@ -24,6 +25,10 @@ from .splits import Split, bootstrap_splits, fold_splits, time_splits
 from .stability import StabilityTally
 
 MOST_COUNTED_ROWS = 5_000_000
+_EDITED = (
+    "The rules are the user's own, so each refit keeps them and estimates only their figures. If "
+    "they were chosen with these rows in view, the scores are too hopeful."
+)
 
 
 def validate(
@@ -49,7 +54,8 @@ def validate(
     Parameters
     ----------
     estimator : any estimator of this package, or a scikit-learn classifier
-        It is cloned, so it need not be fitted and is not changed.
+        It is cloned, so it need not be fitted and is not changed. A list from ``with_rules``
+        keeps its rules in every refit.
     X, y, sample_weight
         As for ``fit``. The estimator's ``weight_type`` and ``prevalence`` hold for the scores too.
     method : {"cv", "bootstrap"}
@@ -79,6 +85,7 @@ def validate(
     Validation
         A refit that fails is left out with a warning, and the others are kept.
     """
+    edited = estimator.edited_rules if isinstance(estimator, FittedModel) else None
     estimator, grid = clone(estimator), as_grid(X)
     own = estimator.get_params(deep=False)
     if own.get("random_state", 0) is None:
@@ -96,7 +103,7 @@ def validate(
 
     others = rows.outcome.references() if references else {}
     every = [None, *splits]
-    tasks = [Task(estimator, split) for split in every]
+    tasks = [Task(estimator, split, rules=edited) for split in every]
     tasks += [Task(other, split, True) for other in others.values() for split in every]
     refits = _counted(run_refits(tasks, rows, n_jobs), len(every), progress)
     kind = Bootstrapped if method == "bootstrap" else CrossValidated
@@ -132,7 +139,11 @@ def validate(
         by_prediction(left_out, predicted),
         left_out.outcome.curves(predicted, left_out.sampling.weights) if len(scored) else {},
         rows.outcome.weighting(rows.sampling)[1],
-        [*rows.outcome.notes(), *_troubles(by_refit, metrics.index[0])],
+        [
+            *rows.outcome.notes(),
+            *[_EDITED] * (edited is not None),
+            *_troubles(by_refit, metrics.index[0]),
+        ],
         rows.outcome.are_probabilities,
         pd.concat(beside, names=["model"]) if beside else score_table({}),
         tally.result(grid.index if isinstance(grid, pd.DataFrame) else pd.RangeIndex(len(grid))),

@@ -125,4 +125,8 @@ def _levels(name: str, values: pd.Series) -> pd.Categorical:
 
 
 def _shown(value: Any) -> str:
-    return f"{value:.7g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
+    return (
+        f"{value:.{4 if abs(value) < 1000 else 15}g}"
+        if isinstance(value, float)
+        else str(value).removesuffix(" 00:00:00")
+    )

@@ -64,7 +64,7 @@ def time_splits(rows: Rows, times: np.ndarray, folds: int) -> list[Split]:
 
 
 def bootstrap_splits(rows: Rows, resamples: int, seed: int | None) -> list[Split]:
-    """Rows or whole groups drawn with replacement; class by class if the classes' sizes were set."""
+    """Rows or whole groups drawn with replacement; by class if the classes' sizes were set."""
     rng, sampling = np.random.default_rng(seed), rows.sampling
     units = np.arange(len(rows)) if sampling.groups is None else sampling.groups
     order, sizes = np.argsort(units, kind="stable"), np.bincount(units)

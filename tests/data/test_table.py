@@ -132,10 +132,10 @@ def test_a_list_of_rows_keeps_each_columns_type():
 
 def test_rows_of_weight_zero_teach_nothing():
     X = pd.DataFrame({"k": ["a", "b", "gone"]}, index=[5, 5, 1])
-    table, labels = training_data(X, pd.Series(["y", "n", "gone"]), [2, 1, 0])
+    table, labels = training_data(X, pd.Series(["y", "n", "gone"]), [2, 2, 0])
     assert table.columns[0].levels == ("a", "b")
     assert labels.classes.tolist() == ["n", "y"]
-    assert_array_equal([labels.codes, labels.weights], [[1, 0], [2, 1]])
+    assert_array_equal([labels.codes, labels.weights], [[1, 0], [2, 2]])
 
 
 @pytest.mark.parametrize("y", [[True, False], [7, -1], ["b", "a"], pd.Categorical([2, 1], [2, 1])])

@@ -93,12 +93,12 @@ def test_whole_weights_are_repeated_rows(kind, mixed):
     assert_same_model(kind().fit(X, y, weights), kind().fit(X.loc[rows], y[rows]), X)
 
 
-def test_fractional_weights_are_exact_and_negative_ones_refused(kind, mixed):
+def test_fractional_counts_are_exact_and_negative_ones_refused(kind, mixed):
     X, y = mixed
-    model = kind().fit(X, y, np.full(600, 0.7))
+    model = kind(weight_type="counts").fit(X, y, np.full(600, 0.7))
     assert model.probability_table("ill")["count"].sum() == pytest.approx(420)
     with pytest.raises(ValueError, match="negative"):
-        kind().fit(X, y, np.full(600, -1))
+        kind(weight_type="counts").fit(X, y, np.full(600, -1))
 
 
 def test_a_row_with_gaps_counts_wherever_it_can(kind, mixed):
