@@ -17,11 +17,11 @@ _SAMPLE = 200
 
 _PERSON = (
     "patient|pat|pt|subject|subj|person|participant|respondent|customer|cust|client|member|user"
-    "|employee|emp|student|pupil|applicant|borrower|account|passenger|individual|record|row"
+    "|employee|student|pupil|applicant|borrower|account|passenger|individual"
 )
 _NUMBER = "id|identifier|no|nr|num|number|code|key"
 _NUMBERED = re.compile(
-    f"(?:{_PERSON}|phone|passport|nhs)(?:{_NUMBER})|patient|subject|participant"
+    f"(?:{_PERSON}|emp|record|row|phone|passport|nhs)(?:{_NUMBER})|patient|subject|participant"
     "|(?:p|u|uu|gu|usubj)?id|mrn|ssn"
 )
 _NAMED = re.compile(

@@ -208,12 +208,8 @@ def as_grid(X: Any) -> Grid:
         return X
     if hasattr(X, "toarray"):
         raise TypeError("Sparse input is not supported; pass X.toarray().")
-    if type(X).__module__.lstrip("_").startswith(("polars", "duckdb")) and hasattr(
-        type(X), "columns"
-    ):
-        return _without_order(X.to_pandas() if hasattr(type(X), "to_pandas") else X.df())
-    if hasattr(X, "to_pandas") and hasattr(X, "columns"):
-        return X.to_pandas()
+    if (frame := _foreign_frame(X)) is not None:
+        return frame
     if isinstance(X, Mapping):
         return pd.DataFrame(X if any(map(pd.api.types.is_list_like, X.values())) else [X])
     if isinstance(X, list) and X and isinstance(X[0], Mapping):
@@ -253,11 +249,28 @@ def _recode(table: Table, columns: tuple[Column, ...]) -> Table:
     return Table(columns, values, table.n_rows)
 
 
-def _without_order(frame: pd.DataFrame) -> pd.DataFrame:
-    """Polars and DuckDB call every enum ordered, though its levels are only listed."""
+def _foreign_frame(X: Any) -> pd.DataFrame | None:
+    """Another library's table. Polars and DuckDB call enums ordered, though they are only lists."""
+    library = type(X).__module__.lstrip("_").partition(".")[0]
+    if library == "polars" and hasattr(X, "collect"):
+        raise TypeError("A lazy frame is not supported; pass X.collect().")
+    if library == "duckdb":
+        frame = X.df()
+    elif hasattr(X, "to_pandas") and hasattr(X, "columns"):
+        frame = X.to_pandas()
+    else:
+        return None
     for name in frame.select_dtypes("category"):
-        frame[name] = frame[name].cat.as_unordered()
+        if library in ("polars", "duckdb") or (
+            library == "pyarrow" and is_enum(X.schema.field(name))
+        ):
+            frame[name] = frame[name].cat.as_unordered()
     return frame
+
+
+def is_enum(field: Any) -> bool:
+    """Whether a field of an Arrow schema is an enum that Polars wrote."""
+    return any(key.startswith(b"_PL_ENUM") for key in field.metadata or ())
 
 
 def _names(labels: Iterable[Any]) -> list[str]:

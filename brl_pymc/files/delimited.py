@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
@@ -17,6 +18,7 @@ from .decoding import BLOCK_BYTES, TextBlocks
 from .header import SAMPLE_ROWS, find_names
 from .source import FileOptions, Source
 
+_HEAD = re.compile(rf"(?:[^\n]*\n){{0,{SAMPLE_ROWS}}}")
 _SEPARATORS = "\t;|,"  # a comma stands within cells too, so it loses a tie
 _QUOTED = r'(?<![^,;|\t\n ])"[^"]*(?:""[^"]*)*"'
 _DECIMAL_COMMA = re.compile(r"(?<![^;|\t])[^,;|\t]*\d,\d[^,;|\t]*(?![^;|\t])")
@@ -30,11 +32,11 @@ def open_delimited(stream: IO[bytes], options: FileOptions, needed: Collection[s
     layout = _find_layout(start, options, needed)
 
     def batches(names: list[str]) -> Iterator[pa.Table]:
-        line = layout.header_lines
+        line: Any = layout.header_lines
         for block in chain([start.split("\n", line)[-1]], blocks):
-            if block.strip():
+            if block and not block.isspace():
                 yield layout.parse(block, names, line)
-            line += block.count("\n")
+            line += np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n"))
 
     def describe() -> str:
         encoding = (text.encoding or "ascii").replace("_", "-")
@@ -69,7 +71,7 @@ class _Layout:
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=True,
+                newlines_in_values='"' in block,
                 ignore_empty_lines=len(self.names) > 1,
             ),
             pyarrow.csv.ConvertOptions(
@@ -115,7 +117,7 @@ def _whole_rows(blocks: Iterable[str]) -> Iterator[str]:
         cut = text.rfind("\n") + 1 if len(text) > BLOCK_BYTES // 4 else 0
         if not cut and len(text) > 4 * BLOCK_BYTES:
             raise ValueError("The file has a line of many megabytes, so it is not a table.")
-        if text.count('"', 0, cut) % 2:
+        if '"' in text and text.count('"', 0, cut) % 2:
             cut = _before_open_quote(text, cut)
         if cut:
             yield text[:cut]
@@ -139,7 +141,8 @@ def _find_layout(start: str, options: FileOptions, needed: Collection[str]) -> _
     separator = options.separator
     if separator is not None and (len(separator) != 1 or not separator.isascii()):
         raise ValueError(f"The separator must be one ASCII character, not {separator!r}.")
-    head = "\n".join(start.split("\n", 10 * SAMPLE_ROWS)[: 10 * SAMPLE_ROWS])
+    head = start[: _HEAD.match(start).end()]  # type: ignore[union-attr]
+    head = start if head.count('"') % 2 else head
     separator = separator or _find_separator(head)
     reader = _rows(head, separator)
     sample = [(row, reader.line_num) for row in islice(reader, SAMPLE_ROWS)]
@@ -156,9 +159,10 @@ def _rows(text: str, separator: str) -> Any:
 
 def _find_separator(start: str) -> str:
     """The mark that cuts most of the first lines alike, leaving out quotes and decimal commas."""
-    unquoted = re.sub(_QUOTED, "x", "\n".join(start.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]))
+    unquoted = re.sub(_QUOTED, "x", start) if '"' in start else start
+    may_be_decimal = any(mark in unquoted for mark in ";|\t")
     lines = [
-        _DECIMAL_COMMA.sub("x", line) if "," in line and re.search("[;|\t]", line) else line
+        _DECIMAL_COMMA.sub("x", line) if may_be_decimal and re.search("[;|\t]", line) else line
         for line in unquoted.split("\n")
     ]
 
@@ -170,6 +174,7 @@ def _find_separator(start: str) -> str:
     # Words have spaces too, so those must cut every line alike, and nothing else the first.
     by_space = [line.split() for line in lines if line.strip()]
     is_even = len(by_space) > 1 and len(set(map(len, by_space))) == 1 and len(by_space[0]) > 1
-    if is_even and set(found) <= {","} and "," not in "".join(by_space[0]):
+    is_phrase = is_even and len(by_space[0]) == 2 and not re.search(r'[0-9"]', start)
+    if is_even and not is_phrase and set(found) <= {","} and "," not in "".join(by_space[0]):
         return " "
     return max(found, key=evenness, default=",")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import pairwise, zip_longest
+from itertools import accumulate, islice, pairwise, zip_longest
 
 from ..data.cells import NO_NUMBER, quoted
 
@@ -13,14 +13,20 @@ UNNAMED = "(unnamed {})"
 
 _NUMERIC = re.compile(r"[-+<>$€£( ]*[\d.,:/ -]*\d(?:[eE][-+]?\d+|[%).])?")
 _ROWS_BELOW = 40
-_COLUMNS = 100  # so many show what a row is
+_SAMPLE_CELLS = 2_000
+_COLUMNS = 30  # so many show what a row is
 
 type Rows = Sequence[Sequence[str]]
 
 
 def find_names(rows: Rows, header: bool | None, needed: Collection[str]) -> tuple[list[str], int]:
     """The names of the columns, and how many of a file's first rows stand above the data."""
-    rows = [[cell.strip() for cell in row] for row in rows]
+    n_cells = accumulate(map(len, rows))
+    rows = [
+        list(map(str.strip, row))
+        for number, (row, total) in enumerate(zip(rows, n_cells, strict=True))
+        if number < _ROWS_BELOW or total < _SAMPLE_CELLS
+    ]
     index = _find_header(rows)
     body = [row for row in rows[index + 1 :] if any(row)]
     width = max(Counter(map(len, body)).most_common(1), default=(len(rows[index]),))[0]
@@ -51,7 +57,7 @@ def _find_header(rows: Rows) -> int:
 
     If that one holds data, the header lacks a name, and stands just above.
     """
-    filled = [sum(map(bool, row)) for row in rows]
+    filled = [len(row) - list(row).count("") for row in rows]
     if not any(filled):
         raise ValueError("The file is empty.")
     lengths = Counter(len(row) for row, count in zip(rows, filled, strict=True) if count > 1)
@@ -102,7 +108,7 @@ def _roles(row: Sequence[str], below: Rows) -> list[str]:
 def _role(cell: str, below: list[str]) -> str:
     if _NUMERIC.fullmatch(cell) or cell in below:
         return "data"
-    values = [other for other in below[:_ROWS_BELOW] if other.lower() not in NO_NUMBER]
+    values = list(islice((other for other in below if other.lower() not in NO_NUMBER), 12))
     if 4 * sum(bool(_NUMERIC.fullmatch(value)) for value in values) > 3 * len(values):
         return "name"
     is_wording = len(cell.split()) > 2 and 2 * len(set(values)) < len(values)
@@ -115,4 +121,6 @@ def _is_series(cells: Sequence[str]) -> bool:
     steps = [second - first for first, second in pairwise(numbers)]
     if not steps or min(steps) <= 0:
         return False
-    return len(steps) > 6 or (set(steps) == {1} and (numbers[0] == 0 or len(steps) > 1))
+    return len(steps) > 6 or (
+        set(steps) == {1} and (numbers[0] == 0 or numbers[0] > 1900 or len(steps) > 1)
+    )

@@ -84,7 +84,7 @@ def read_table(
     codes = [str(code) for code in ([missing] if np.isscalar(missing) else missing)]
     order = date_order(day_first, year_first)
     options = FileOptions(types or {}, codes, decimal, order, separator, encoding, sheet, header)
-    return read_file(path, options, spell_out=True).frame
+    return read_file(path, options).frame
 
 
 def read_file(
@@ -92,11 +92,11 @@ def read_file(
     options: FileOptions,
     needed: Collection[str] = (),
     skip: Collection[str] = (),
-    spell_out: bool = False,
+    trained: Sequence[Column] = (),
 ) -> Reading:
     """Read a whole file. It must have the columns ``needed``; those in ``skip`` are not read.
 
-    Words are categoricals, which are compact, or with ``spell_out`` text.
+    The columns of a model, ``trained``, are read as they were in training.
     """
     with open_source(path, options, needed) as source:
         require_columns([*needed, *skip, *options.types], source.names)
@@ -104,20 +104,21 @@ def read_file(
         table = _gather(source, names)
     refuse_repeated_header(table.select(names))
     has_totals, n_rows = totals_label(table), len(table)
-    reader = TextReader(options, source.separator)
-    texts = [name for name in names if is_text(table[name].type) or name in options.types]
-    values = {name: _typed(table[name], options) for name in names if name not in texts}
+    trained = [column for column in trained if column.name in names]
+    reader = TextReader(options, source.separator, {c.name: c.notation for c in trained})
+    values = {} if has_totals else _as_columns(table, trained, reader, options, 0)
+    rest = [field for field in table.select(names).schema if field.name not in values]
+    texts = {f.name: None for f in rest if is_text(f.type) or f.name in options.types}
+    values |= {f.name: _typed(table[f.name], options) for f in rest if f.name not in texts}
     columns = {name: _text_column(table, name, options) for name in texts if not has_totals}
     del table  # so that each column's text is freed once it is converted
-    values |= _convert(columns, reader, options, spell_out)
+    values |= _convert(columns, reader, options)
     if has_totals or holds_sums([np.asarray(v) for v in values.values() if _is_numeric(v)]):
         raise ValueError(f"The last row, {n_rows:,}, holds totals and not data; remove it.")
     kept = [n for n in names if not (is_unnamed(n) and _is_filler(values[n], n in needed))]
     frame = pd.DataFrame({name: values[name] for name in kept}, copy=False)
     notations = _notations(frame, reader, texts)
     attach_notations(frame, notations)
-    for name, note in source.notes.items():
-        reader.notes[name].append(note)
     return Reading(frame, source.describe(), reader.notes, notations)
 
 
@@ -171,7 +172,7 @@ def _gather(source: Source, names: list[str]) -> pa.Table:
 
 
 def _convert(
-    columns: dict[str, TextColumn], reader: TextReader, options: FileOptions, spell_out: bool
+    columns: dict[str, TextColumn], reader: TextReader, options: FileOptions
 ) -> dict[str, Any]:
     """The columns' values. ``columns`` is emptied on the way, to free its memory."""
     kinds = {name: options.types.get(name) or reader.guess_kind(c) for name, c in columns.items()}
@@ -179,14 +180,15 @@ def _convert(
     converted = {}
     for name in sorted(columns, key=lambda name: kinds[name] == "category"):
         kind, column = kinds[name], columns.pop(name)
-        values = converters[kind](column) if isinstance(kind, str) else reader.ordered(column, kind)
-        if spell_out and kind == "category" and name not in options.types:
-            values = values.categories.array.take(values.codes, allow_fill=True)
-        converted[name] = values
+        converted[name] = (
+            converters[kind](column) if isinstance(kind, str) else reader.ordered(column, kind)
+        )
     return converted
 
 
-def _notations(frame: pd.DataFrame, reader: TextReader, texts: list[str]) -> dict[str, Notation]:
+def _notations(
+    frame: pd.DataFrame, reader: TextReader, texts: Collection[str]
+) -> dict[str, Notation]:
     """A column of whole numbers shows no decimal mark, so it takes that of the rest of the file."""
     notations = {name: reader.notation(name) for name in frame.columns}
     marks = {notation.decimal for notation in notations.values()} - {None}
@@ -222,7 +224,8 @@ def _as_columns(
 
 
 def _text_column(table: pa.Table, name: str, options: FileOptions) -> TextColumn:
-    text, kind = as_text(table, name), table[name].type
+    kind = table[name].type
+    text = table[name] if kind == pa.large_string() else as_text(table, name)
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         mark, nothing = (pa.scalar(piece, text.type) for piece in (TYPED, ""))
         text = pc.binary_join_element_wise(mark, text, nothing)

@@ -6,14 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data.text.column import flags, matches
+from ..data.text.column import first_bytes, flags, matches
 from .source import is_text
 
 _BLANK = r"\s*([-=]{3,})?\s*"
 _TOTAL = re.compile(
-    r"(?i)(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|gesamt|mean|合计|总计|合計)"
+    r"(?i)(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|gesamt|mean|average|合计|总计|合計)"
     r"( général| \(.*\))?:?"
 )
+_STARTS_BLANK = np.isin(np.arange(256), list(b"\0 \t\n="))
 _FEWEST_SUMMED = 5
 
 
@@ -24,7 +25,9 @@ def without_empty_rows(batch: pa.Table, names: list[str]) -> pa.Table:
     empty = None
     for column in batch.select(names).columns:
         cells = column if empty is None else column.take(empty)
-        blank = np.flatnonzero(matches(cells, _BLANK) | flags(cells.is_null()))
+        may_be_ruled = len(cells) and pc.any(pc.starts_with(cells, "--")).as_py()
+        blank = np.flatnonzero(_STARTS_BLANK[first_bytes(cells)] | bool(may_be_ruled))
+        blank = blank[matches(cells.take(blank).fill_null(""), _BLANK)]
         empty = blank if empty is None else empty[blank]
         if not len(empty):
             return batch
@@ -36,11 +39,12 @@ def refuse_repeated_header(table: pa.Table) -> None:
     texts = [field.name for field in table.schema if is_text(field.type)]
     again = np.full(len(table), len(texts) > 1)
     for name in texts:
-        again &= flags(pc.equal(pc.utf8_trim(table[name], " \ufeff"), name))
+        again &= flags(pc.match_substring(table[name], name))
         if not again.any():
             return
-    if again.any():
-        raise ValueError(f"Data row {again.argmax() + 1:,} repeats the header; remove it.")
+    for row in np.flatnonzero(again)[:100]:
+        if all(table[name][row].as_py().strip(" \ufeff") == name for name in texts):
+            raise ValueError(f"Data row {row + 1:,} repeats the header; remove it.")
 
 
 def totals_label(table: pa.Table) -> str | None:

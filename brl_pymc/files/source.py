@@ -1,7 +1,7 @@
 """What every kind of file has in common."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pyarrow as pa
 
@@ -25,14 +25,13 @@ class Source:
     """An open file whose header has been found.
 
     ``batches(names)`` yields those columns a few rows at a time. ``describe()`` says how the
-    file was read so far. ``notes`` has what the user should know of some columns.
+    file was read so far.
     """
 
     names: list[str]
     batches: Callable[[list[str]], Iterator[pa.Table]]
     describe: Callable[[], str]
     separator: str | None = None
-    notes: dict[str, str] = field(default_factory=dict)
 
 
 def is_text(kind: pa.DataType) -> bool:

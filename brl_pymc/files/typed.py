@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
 
+from ..data.table import is_enum
 from .header import tidy_names
 from .source import BATCH_CELLS, Source
 
@@ -40,7 +41,7 @@ def open_feather(stream: IO[bytes]) -> Source:
         return table_source(table, "Feather")
 
 
-def table_source(table: pa.Table, description: str, notes: dict[str, str] | None = None) -> Source:
+def table_source(table: pa.Table, description: str) -> Source:
     """A table that has been read whole."""
     table = table.rename_columns(tidy_names(table.column_names))
 
@@ -48,7 +49,7 @@ def table_source(table: pa.Table, description: str, notes: dict[str, str] | None
         for start in range(0, len(table), size := _batch_rows(names)):
             yield _plain(table.select(names).slice(start, size))
 
-    return Source(table.column_names, batches, lambda: description, notes=notes or {})
+    return Source(table.column_names, batches, lambda: description)
 
 
 def as_text(table: pa.Table, name: str) -> pa.ChunkedArray:
@@ -72,7 +73,7 @@ def _plain(table: pa.Table) -> pa.Table:
                 column = column.cast(pa.large_string())
             except pa.ArrowInvalid:
                 raise ValueError(f"Column {field.name!r} holds bytes that are not text.") from None
-        elif any(key.startswith(b"_PL_ENUM") for key in field.metadata or ()):
+        elif is_enum(field):
             column = column.cast(pa.large_string()).dictionary_encode()
         column.validate(full=True)
         columns[field.name] = column

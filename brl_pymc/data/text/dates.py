@@ -18,9 +18,9 @@ LAST_SHORT_YEAR = 2029  # as Excel has it
 _PARTS = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.*?)"
     r"(?:(?:,? +|T|:)(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[AP]M)?"
-    r" ?(?:Z|UTC|GMT)? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)?$"
+    r" ?(?P<zone>[A-Z]{1,4})? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)?$"
 )
-_MONTH = r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"  # noqa: E501
+_MONTH = r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|t?ember|ober|ust|ch|il|[tey])?\.?"
 _MONTHS_ONLY = ["%Y-%m", "%Y/%m", "%m/%Y", "%m-%Y", "%b-%Y", "%b %Y", "%b%Y", "%Y-%b", "%b-%y"]
 _ANY_ORDER = [
     *(f"%Y{mark}{month}{mark}%d" for mark in "-/. " for month in ("%m", "%b")),
@@ -47,12 +47,15 @@ class Moments:
         For each order of day, month and year, each cell's moment in UTC, or NaT.
     shaped : ndarray of bool
         Which cells look like dates, whether or not there is such a day.
+    named_zone : ndarray of bool
+        Which cells have a zone such as CST, which means different things in different places.
     iso, dotted, short_years : bool
         Whether all are in ISO 8601; whether all are like 1.2.2024; whether a year has two digits.
     """
 
     def __init__(self, text: pa.Array) -> None:
         self.dotted = self.short_years = False
+        self.named_zone = np.zeros(len(text), bool)
         values = _iso(text)
         self.iso = values is not None
         if values is not None:
@@ -72,6 +75,8 @@ class Moments:
         if np.isnat(by_day["dmy"][two_parts]).any():
             shaped &= ~two_parts
         self.shaped = shaped[codes]
+        unplaced = ~matches(parts["zone"], "(?i:|Z|UTC|GMT)") & among(parts["sign"], [""])
+        self.named_zone = self.shaped & unplaced
         self.dotted = bool(among(shapes, ["9.9.Y", ""]).all())
         self.short_years = bool((shaped & ~flags(pc.match_substring(shapes, "Y"))).any())
 

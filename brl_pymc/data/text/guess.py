@@ -31,14 +31,16 @@ CODES = Guess("category", "kept as text, so that no digit is lost")
 
 def guess_kind(column: TextColumn) -> Guess:
     """What a column holds, given that it is not plain numbers."""
+    if len(column.raw) > _SAMPLE and _is_words(column):
+        return Guess("category")
     present = ~column.no_number
     if not present.any():
         return Guess("number" if among(column.text, ALWAYS_MISSING | {"NA"}).all() else "category")
-    has_digit = matches(column.text, r"(?s).*\pN.*")
-    if not has_digit.any():
+    if not any(
+        matches(some, r"(?s).*[0-9\x{ff10}-\x{ff19}].*").any()
+        for some in (column.text[:9], column.text)
+    ):
         return Guess("number" if among(column.lower, TRUTH)[present].all() else "category")
-    if len(present) > _SAMPLE and _is_words(column):
-        return Guess("category")
     if matches(column.text[:_SAMPLE], r".*\d[-/.年 ].*\d.*|(?i:.*[a-z]{3}.*\d\d.*)").any():
         moments = Moments(nulled(column.text, ~present))
         n_read = max(column.counts[~np.isnat(v)].sum() for v in moments.readings.values())
@@ -68,7 +70,7 @@ def _number_or_category(column: TextColumn, amounts: Amounts) -> Guess:
         fits &= ~amounts.limited  # <=50K, >50K; 1, 2, >2
     if not _mostly(fits, column):
         return Guess("category", "mixes numbers and words" * bool(fits.sum() > _MANY_VALUES))
-    if has_codes(column.text, point):
+    if has_codes(pa.chunked_array([column.text]), point):
         return CODES
     if among(column.lower, ["none", "nil"]).any() and (~column.no_number).sum() <= _MANY_VALUES:
         return Guess("category")  # none, 1, 2: more likely a zero than a gap

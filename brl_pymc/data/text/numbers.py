@@ -1,5 +1,6 @@
 """Numbers as people write them."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..cells import ALWAYS_MISSING, CODE, MAYBE_MISSING
-from .column import TextColumn, among, flags, matches, nulled
+from .column import TextColumn, among, first_bytes, flags, matches, nulled
 
 CURRENCY = (
     r"(?:US|[ACR])?\$|[€£¥₹₩₽₺₪]|Rs\.?|kr\.?|zł|Kč"
@@ -42,24 +43,33 @@ def plain_numbers(rows: pa.ChunkedArray) -> Plain | None:
         gaps, rows = rows.filter(spelt).unique().to_pylist(), nulled(rows, spelt)
         if rows.null_count == len(rows) or (values := _cast(rows)) is None:
             return None
-    for some in rows[:_SAMPLE], rows:
-        dotted = some.filter(pc.match_substring(some, "."))
-        if len(dotted) and not matches(dotted, _THOUSANDS).all():
-            return Plain(values, True, gaps)
-    return None if len(dotted) else Plain(values, False, gaps)
+    if any(
+        "." in cell and not re.fullmatch(_THOUSANDS, cell)
+        for cell in rows[:8].drop_null().to_pylist()
+    ):
+        return Plain(values, True, gaps)
+    if not any(
+        (np.frombuffer(c.buffers()[2] or b"", np.uint8) == ord(".")).any() for c in rows.chunks
+    ):
+        return Plain(values, False, gaps)
+    dotted = rows.filter(pc.match_substring(rows, "."))
+    if len(dotted) and all(matches(some, _THOUSANDS).all() for some in (dotted[:_SAMPLE], dotted)):
+        return None
+    return Plain(values, len(dotted) > 0, gaps)
 
 
 def _cast(rows: pa.ChunkedArray) -> np.ndarray | None:
     try:
         rows[:_SAMPLE].cast(pa.float64())  # a cast is slow to fail, so try a few cells first
-        return np.require(rows.cast(pa.float64()).to_numpy(), requirements="W")
+        parts = [c.cast(pa.float64()).to_numpy(zero_copy_only=False) for c in rows.chunks]
+        return np.concatenate(parts or [np.empty(0)])
     except pa.ArrowInvalid:
         return None
 
 
-def has_codes(cells: pa.Array | pa.ChunkedArray, values: np.ndarray) -> bool:
+def has_codes(cells: pa.ChunkedArray, values: np.ndarray) -> bool:
     """Whether digits would be lost as numbers: leading zeros, or more than a float holds."""
-    suspect = (flags(pc.starts_with(cells, "0")) & (values >= 1)) | (values >= 1e15)
+    suspect = ((first_bytes(cells) == ord("0")) & (values >= 1)) | (values >= 1e15)
     return bool(suspect.any() and matches(cells.filter(suspect), CODE).any())
 
 

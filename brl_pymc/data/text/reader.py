@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ..cells import ALWAYS_MISSING, MAYBE_MISSING, TRUTH, quoted
 from ..notation import DateOrder, Notation, fold, unit_key
-from .column import TextColumn, among, matches, nulled
+from .column import TextColumn, among, as_pandas, matches, nulled
 from .dates import LAST_SHORT_YEAR, Moments, shows_days
 from .guess import CODES, guess_kind
 from .numbers import CURRENCY, Amounts, Plain, has_codes, plain_numbers
@@ -87,6 +87,8 @@ class TextReader:
 
     def guess_kind(self, column: TextColumn) -> str:
         """Number, date or category. Call it on every column before converting any."""
+        if column.is_tidy:
+            return "category"
         plain = self._plain_numbers(column)
         if plain and not has_codes(column.rows, plain.values):
             self._keep(column, plain)
@@ -123,6 +125,11 @@ class TextReader:
         """Moments in UTC."""
         present = self._present(column)
         moments = self._parsed.pop(column.name, None) or Moments(nulled(column.text, ~present))
+        if moments.named_zone.any():
+            raise ValueError(
+                f"Column {column.name!r} has {column.example(moments.named_zone)}, and the name of "
+                "a time zone can mean several; remove it, or write an offset such as -05:00."
+            )
         order = self.notation(column.name).date_order or self._date_order(column, moments)
         self._find(column, date_order=order, plain=moments.iso)
         if moments.short_years:
@@ -131,10 +138,15 @@ class TextReader:
         self._check_strays(column, present & np.isnat(values), "date")
         return values.take(column.codes)
 
-    def categories(self, column: TextColumn) -> pd.Categorical:
-        """Words, tidied unless the user gave the type. Convert numbers and dates first."""
+    def categories(self, column: TextColumn) -> Any:
+        """Words, tidied, or a categorical as it is written if the user gave the type.
+
+        Convert numbers and dates first.
+        """
         if column.name in self._choices.types:
             return column.as_categories(nulled(column.text, among(column.text, [""])))
+        if column.is_tidy:
+            return as_pandas(column.rows)
         missing = among(column.text, ALWAYS_MISSING | self._missing_among_words(column))
         self._note_missing(column, column.spelled(missing))
         if doubtful := column.spelled(among(column.text, MAYBE_MISSING | {"None"}) & ~missing):
@@ -143,7 +155,7 @@ class TextReader:
         spellings = commonest_spellings(text, column.counts)
         if n_merged := spellings is not text and len(text.unique()) - len(spellings.unique()):
             self._note(column, f"{n_merged:,} spellings merged that differ in case or spacing")
-        return column.as_categories(spellings)
+        return as_pandas(column.as_text(spellings))
 
     def ordered(self, column: TextColumn, levels: Sequence[str]) -> pd.Categorical:
         """Words in the user's order."""
@@ -211,7 +223,9 @@ class TextReader:
             found.decimal
             for name, found in self._found.items()
             if found.decimal
-            and not (trained.decimal and found.decimal == self._trained[name].decimal)
+            and not (
+                trained.decimal and found.decimal == self._trained.get(name, Notation()).decimal
+            )
         }
         if self._separator and len(others) == 1:
             return others.pop()
