@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .cells import plain
 from .limits import MAX_CLASSES
 from .weights import Sampling, Weighting, as_weights, class_shares, evidence, read_sampling
 
@@ -163,7 +164,10 @@ def as_target(y: Any) -> pd.Series:
         y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y[:, 0]
     if y.ndim != 1:
         raise ValueError(f"y should be a 1d array of labels, but has shape {y.shape}.")
-    return pd.Series(y)
+    target = pd.Series(y)
+    if len(target) and isinstance(target.iloc[0], bytes):  # as ARFF, SAS and HDF5 readers give them
+        return target.astype(object).map(plain, na_action="ignore")
+    return target
 
 
 def _check_classes(name: str, classes: np.ndarray) -> None:

@@ -11,7 +11,7 @@ import charset_normalizer
 
 from ..data.cells import quoted
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 2 << 20
 
 _WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _WESTERN = "cp1252"

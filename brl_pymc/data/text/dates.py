@@ -20,7 +20,10 @@ _PARTS = (
     r"(?:(?:,? +|T|:)(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?(?P<half>[AP]M)?"
     r" ?(?P<zone>[A-Z]{1,4})? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?)?$"
 )
-_MONTH = r"(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|t?ember|ober|ust|ch|il|[tey])?\.?"
+_MONTH = (
+    "(?i)(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"(?:r?uary|t?ember|ober|ust|ch|il|[tey])?\.?"
+)
 _MONTHS_ONLY = ["%Y-%m", "%Y/%m", "%m/%Y", "%m-%Y", "%b-%Y", "%b %Y", "%b%Y", "%Y-%b", "%b-%y"]
 _ANY_ORDER = [
     *(f"%Y{mark}{month}{mark}%d" for mark in "-/. " for month in ("%m", "%b")),
