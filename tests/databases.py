@@ -14,6 +14,7 @@ import pytest
 from sqlglot import exp
 
 TABLE = "new_rows"
+POSTGRES = os.environ.get("BRL_TEST_POSTGRES")
 TYPES = {"f": "DOUBLE PRECISION", "i": "BIGINT", "b": "BOOLEAN", "M": "TIMESTAMP", "O": "TEXT"}
 _OWN_TYPES = {
     "mysql": {"TIMESTAMP": "DATETIME(6)", "TIMESTAMPTZ": "TIMESTAMP(6)", "REAL": "FLOAT"},
@@ -77,9 +78,9 @@ def _in_database(engine, columns, rows, query, setup):
 
 def _connect(name):
     if name == "postgresql":
-        if "BRL_TEST_POSTGRES" not in os.environ:
+        if not POSTGRES:
             pytest.skip("BRL_TEST_POSTGRES names no server")
-        return psycopg.connect(os.environ["BRL_TEST_POSTGRES"], options="-c search_path=pg_temp")
+        return psycopg.connect(POSTGRES, options="-c search_path=pg_temp")
     if name == "mysql":
         socket = os.environ["BRL_TEST_MYSQL"]
         return pytest.importorskip("pymysql").connect(unix_socket=socket, database="brl_test")

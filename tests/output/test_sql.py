@@ -70,6 +70,8 @@ def test_sqlite_dialect_takes_empty_text_for_missing():
 
 
 def test_nan_is_missing(engine):
+    if engine.name == "mysql":
+        pytest.skip("MySQL has no NaN")
     X, y = awkward_table()
     classifier, X = NaiveBayesClassifier().fit(X[["x"]], y), awkward_rows()[["x"]]
     result = run(engine, X, classifier.to_sql(TABLE, dialect=engine.dialect), missing=float("nan"))
@@ -85,6 +87,10 @@ def test_hundreds_of_telling_inputs_do_not_underflow(engine, model):
     X = pd.DataFrame((y[:, None] + (rng.random((400, 200)) < 0.01)) % 2).add_prefix("c")
     classifier, X = model().fit(X, y), X[:6].mask(rng.random((6, 200)) < 0.1)
     X.iloc[:2, :100] = 1 - X.iloc[:2, :100]
+    if engine.name == "mysql" and model is TANClassifier:
+        with pytest.raises(ValueError, match="too deep"):
+            classifier.to_sql(TABLE, dialect="mysql")
+        return
     assert_same(
         run(engine, X, classifier.to_sql(TABLE, dialect=engine.dialect)),
         classifier.predict_proba(X),

@@ -26,7 +26,8 @@ def _read(row: Any, name: str, readings: dict, convert: Any) -> Any:
 
 def _is_gap(cell: Any, reading: dict) -> bool:
     if not isinstance(cell, str):
-        return str(cell) in ("None", "nan", "NaN", "NaT", "<NA>")
+        is_coded_date = isinstance(cell, dt.date) and str(cell) in reading["missing_text"]
+        return is_coded_date or str(cell) in ("None", "nan", "NaN", "NaT", "<NA>")
     text, levels = cell.strip(), reading["levels"] or ()
     if cell in levels or text in levels:
         return False
@@ -39,8 +40,8 @@ def _number(cell: Any, reading: dict) -> Any:
         return float(cell / type(cell)(1, "D"))
     if isinstance(cell, dt.timedelta):
         return cell / dt.timedelta(days=1)
-    if dtype == "float32" and not reading["float32"]:
-        return float(str(cell))  # a 32-bit 0.1 is 0.1
+    if dtype == "float32" and reading["round_float32"] and type(cell)(f"{cell:.6g}") == cell:
+        return float(f"{cell:.6g}") if abs(cell) < 1e6 else float(cell)  # a 32-bit 0.1 is 0.1
     if isinstance(cell, str):
         if "_" in cell or (reading["decimal"] == "," and "." in cell):
             raise ValueError
@@ -77,7 +78,7 @@ def _text(cell: Any, reading: dict) -> Any:
 
 def _number_key(cell: Any) -> float:
     try:
-        return _number(cell, {"decimal": ".", "float32": False, "levels": None})
+        return _number(cell, {"decimal": ".", "round_float32": False, "levels": None})
     except (TypeError, ValueError):
         return math.nan
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...data.cells import Level, as_days, as_moment, plain
+from ...data.cells import Level, as_moment, plain
 from ...data.columns import Column
 from ...data.conditions import Condition, Conjunction, Missing, OneOf, Range, merge
 from ...networks.variables import Variable
@@ -50,21 +50,23 @@ def raw_fill(column: Column) -> Value | None:
     return None if column.fill is None else _raw(column, column.fill)
 
 
-def missing_values(column: Column) -> list[Value]:
-    """The numbers or moments that stand for missing."""
-    if column.kind == "date":
-        days = (as_days(word) for word in column.notation.missing)
-        moments = [as_moment(day) for day in days if day is not None]
-        return [moment for moment in moments if np.isnan(column.read([moment])[0])]
-    return [plain(code) for code in column.notation.missing_numbers if code not in column.levels]
+def missing_values(column: Column) -> list[Level]:
+    """The numbers that stand for missing."""
+    codes = () if column.kind == "date" else column.notation.missing_numbers
+    return [plain(code) for code in codes if code not in column.levels]
+
+
+def rounds_float32(column: Column) -> bool:
+    """Whether the model reads a 32-bit value as a decimal of six digits that it stands for."""
+    return column.kind == "number" and column.summary is not None and not column.float32
 
 
 def float32_twin(column: Column, value: float) -> float | None:
-    """What a decimal such as 0.1 becomes in a 32-bit column, if it then still prints the same."""
-    if column.float32 or column.duration or not abs(value) < 2**23:
+    """The other number, such as 0.1 in 32 bits, that the model would read as this one."""
+    if not rounds_float32(column) or not abs(value) < 1e6:
         return None
-    narrow = np.float32(value)
-    return float(narrow) if float(str(narrow)) == value != float(narrow) else None
+    twin = float(np.float32(value))
+    return twin if float(f"{twin:.6g}") == value != twin else None
 
 
 def _comparisons(condition: Condition) -> list[Comparison]:

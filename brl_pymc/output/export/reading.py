@@ -4,7 +4,7 @@ from typing import Any
 
 from ...data.cells import NO_NUMBER
 from ...data.columns import Column
-from .comparisons import missing_values, raw_fill
+from .comparisons import missing_values, raw_fill, rounds_float32
 
 
 def reading_of(column: Column) -> dict[str, Any]:
@@ -18,5 +18,5 @@ def reading_of(column: Column) -> dict[str, Any]:
         "fill": raw_fill(column),
         "unit": "days" if column.duration else column.notation.unit,
         "decimal": column.notation.decimal or ".",
-        "float32": column.float32,
+        "round_float32": rounds_float32(column),
     }

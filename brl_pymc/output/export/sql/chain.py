@@ -56,15 +56,21 @@ class Chain:
         """End the SELECT that holds the columns added so far, and return it if there is one."""
         if not (self._new or always):
             return None
-        carried, new = verbatim(", ".join(self.carried)), self._new
+        carried, new = (
+            [exp.Column(this=exp.Identifier(this=name)) for name in self.carried],
+            self._new,
+        )
         self.carried, self._new = self.carried | dict.fromkeys(new), {}
         if len(self.carried) > MAX_SQL_COLUMNS:
             raise TooWideError(
                 f"This network needs more than {MAX_SQL_COLUMNS:,} columns at once in SQL; "
                 "export it as Python, or fit it with fewer inputs, bins or categories."
             )
-        added = [exp.Alias(this=line(v, self.dialect), alias=verbatim(n)) for n, v in new.items()]
-        query = exp.Select(expressions=[carried, *added])
+        added = [
+            exp.Alias(this=line(v, self.dialect), alias=exp.Identifier(this=n))
+            for n, v in new.items()
+        ]
+        query = exp.Select(expressions=[*carried, *added])
         query.from_(step_named(self.last, "t"), copy=False)
         query.set("distinct", None if self.dialect.materializes else exp.Distinct())
         self.last = f"brl_{len(self.steps)}"

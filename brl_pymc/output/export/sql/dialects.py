@@ -1,10 +1,12 @@
 """What each engine needs in order to read a cell as the model does.
 
 SQLGlot writes names, values and statements. It cannot know how an engine turns text into a number,
-compares letters or raises an error, so those are given here in each engine's own words.
+compares letters or raises an error, so those are given here in each engine's own words. They avoid
+the percent sign where a Python driver would take it for a parameter.
 """
 
 from dataclasses import dataclass, replace
+from math import inf
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Dialect:
         Whether a comparison ignores spaces at the end.
     session_zone : bool
         Whether a moment is read in the time zone of the session.
+    most_steps : int or infinity
+        How many steps of a WITH may read one from another.
     """
 
     name: str
@@ -55,18 +59,22 @@ class Dialect:
     ascii_case: bool = False
     pads: bool = False
     session_zone: bool = False
+    most_steps: float = inf
 
 
 _DIGITS = "'0123456789'"
 _NUMBER = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$'"
-_IF_ISO = "CASE WHEN {{text}} LIKE '____-__-__%' THEN {} END"
+_IF_ISO = "CASE WHEN substr({{text}}, 1, 10) LIKE '____-__-__' THEN {} END"
 _ON_SQLITE = "CAST(1 = 1 AS TEXT) = '1'"
+# In SQLite all text sorts after all numbers; the other engines take this constant for a zero.
+_SQLITE_TEXT = "COALESCE({x}, {x}) > '\t0'"
 _DAYS = "CAST(EXTRACT(EPOCH FROM {x}) AS DOUBLE PRECISION) / 86400"
 # A constant takes the type of the column beside it, so only a text column leaves it as written.
 _KEEPS = "CAST(COALESCE(NULLIF({{x}}, {{x}}), '{0}') AS TEXT) = '{0}'"
 # These forms sort as text in the order of time, against constants that end in .000000+00:00.
 _SORTS = (
-    "(length({text}) = 10 OR {text} LIKE '__________ __:__%' AND "
+    "substr({text}, 6, 2) BETWEEN '01' AND '12' AND "
+    "(length({text}) = 10 OR substr({text}, 11, 6) LIKE ' __:__' AND "
     f"ltrim(substr({{text}}, 17), ':.' || {_DIGITS}) IN ('', '+00', '+00:00'))"
 )
 _TYPED = f"NOT {_KEEPS.format('2000-01-01T00:00:00')}"
@@ -79,7 +87,7 @@ _POSTGRESQL = Dialect(
     is_text=_KEEPS.format("00"),
     number=(
         "CASE WHEN ltrim({text}, ' +-.') >= '0' AND ltrim({text}, ' +-.') < ':' "
-        "OR {text} LIKE '%Infinity' THEN CAST({x} AS DOUBLE PRECISION) END"
+        "OR ltrim({text}, '-') = 'Infinity' THEN CAST({x} AS DOUBLE PRECISION) END"
     ),
     moment=_IF_ISO.format("{x}"),
     sound_moment=f"({_TYPED} OR {_SORTS})",
@@ -94,16 +102,16 @@ _STANDARD = replace(
     name="standard",
     text="CAST({x} AS TEXT)",
     fail="CASE WHEN (CAST('0' AS JSON) -> ('$ ' || {x})) IS NULL THEN CAST({x} AS INTEGER) END",
-    is_text=f"CASE WHEN {_ON_SQLITE} THEN COALESCE({{x}}, {{x}}) > ' 0' "
-    f"ELSE {_POSTGRESQL.is_text} END",
+    is_text=f"CASE WHEN {_ON_SQLITE} THEN {_SQLITE_TEXT} ELSE {_POSTGRESQL.is_text} END",
     number=(
-        "CASE WHEN NULLIF(CAST({x} AS DOUBLE PRECISION), 'NaN') <> 0 OR {text} LIKE '%0%' "
-        "THEN CAST({x} AS DOUBLE PRECISION) END"
+        "CASE WHEN NULLIF(CAST({x} AS DOUBLE PRECISION), 'NaN') <> 0 "
+        "OR substr(ltrim({text}, ' +-.'), 1, 1) = '0' THEN CAST({x} AS DOUBLE PRECISION) END"
     ),
     sound_text="substr({text}, 1, 0) || '\u00c9' NOT IN ('E', '\u00e9')",
     sound_number=(
-        f"(NOT {_ON_SQLITE} OR rtrim(ltrim(ltrim(ltrim(ltrim(lower(trim({{text}})), '+-'), "
-        f"{_DIGITS}), '.'), {_DIGITS}), {_DIGITS}) IN ('', 'e', 'e+', 'e-', 'inf'))"
+        f"(NOT {_ON_SQLITE} OR NOT {_SQLITE_TEXT} OR "
+        f"rtrim(ltrim(ltrim(ltrim(ltrim(lower(trim({{text}})), '+-'), {_DIGITS}), '.'), "
+        f"{_DIGITS}), {_DIGITS}) IN ('', 'e', 'e+', 'e-', 'inf'))"
     ),
     sound_moment=f"(NOT {_ON_SQLITE} AND {_TYPED} OR {_SORTS})",
     days="",
@@ -142,6 +150,7 @@ _MYSQL = Dialect(
     moment_constant="CAST({x} AS DATETIME(6))",
     pads=True,
     session_zone=True,
+    most_steps=62,
 )
 _SQL_SERVER = Dialect(
     "sqlserver",
@@ -150,7 +159,7 @@ _SQL_SERVER = Dialect(
     fail="CAST({x} AS INTEGER)",
     is_text="CAST(SQL_VARIANT_PROPERTY({x}, 'BaseType') AS VARCHAR(30)) LIKE '%char'",
     number="CASE WHEN {text} LIKE '%[0-9]%' THEN TRY_CAST({x} AS FLOAT) END",
-    moment=_IF_ISO.format("TRY_CAST({x} AS DATETIMEOFFSET)"),
+    moment="CASE WHEN {text} LIKE '____-__-__%' THEN TRY_CAST({x} AS DATETIMEOFFSET) END",
     moment_constant="CAST({x} AS DATETIMEOFFSET)",
     pads=True,
 )
@@ -167,11 +176,11 @@ _BIGQUERY = Dialect(
 _SNOWFLAKE = Dialect(
     "snowflake",
     "snowflake",
-    text="COLLATE(TO_VARCHAR({x}), 'utf8')",
+    text="COLLATE(TO_VARCHAR({x}), '')",
     fail="CAST({x} AS INTEGER)",
     is_text="TYPEOF(TO_VARIANT({x})) = 'VARCHAR'",
     number="CASE WHEN TRY_TO_DOUBLE(TO_VARCHAR({x})) <> 'NaN' THEN CAST({x} AS DOUBLE) END",
-    moment="CASE WHEN TO_VARCHAR({x}) LIKE '____-__-__%' THEN CAST({x} AS TIMESTAMP_TZ) END",
+    moment=_IF_ISO.format("CAST({x} AS TIMESTAMP_TZ)"),
     moment_constant="CAST({x} AS TIMESTAMP_TZ)",
     session_zone=True,
 )

@@ -78,7 +78,7 @@ class Levels(Reader):
     def _exact(self, text: Sql) -> Sql:
         """Text in which neither a column's collation nor padding hides a difference."""
         if self.dialect.pads or self.dialect.name == "standard":
-            return call("REPLACE", text, self._string(" "), self._string("\u2423"))
+            return exp.DPipe(this=text, expression=self._string("|"))
         return text
 
     def _keys(self, levels: Iterable[str]) -> list[Sql]:
@@ -108,11 +108,14 @@ class Levels(Reader):
         return line(any_of(tests), self.dialect)
 
     def _has_letters_of(self, level: str) -> Sql:
+        """Whether a cell could be a level in a mix of cases that LOWER does not undo."""
         letters = "".join(sorted({*level.lower(), *level.upper(), *_SQUEEZED}))
         rest = call("LTRIM", self.text, self._string(letters))
         size = call("LENGTH", call("REPLACE", self.text, self._string(" "), self._string("")))
         same_size = exp.EQ(this=size, expression=number(len(_squeezed(level))))
-        return all_of([among(rest, [self._string("")]), same_size])
+        rare = next(filter(_has_rare_case, level))
+        has_rare = any_of([self.has(rare.lower()), self.has(rare.upper())])
+        return all_of([among(rest, [self._string("")]), same_size, has_rare])
 
     def _string(self, text: str) -> Sql:
         return string(text, self.dialect)

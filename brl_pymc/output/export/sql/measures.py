@@ -108,7 +108,7 @@ class Numbers(_Measure):
             return []
         tests = self.sound(self.dialect.sound_number)
         if self.column.notation.decimal == ",":  # as text, 1.234 is then over a thousand
-            tests.append(negated(self.apply(f"{self.dialect.is_text} AND {{text}} LIKE '%.%'")))
+            tests.append(negated(all_of([self.apply(self.dialect.is_text), self.has(".")])))
         return tests
 
     def _constant(self, value: float) -> Sql:
@@ -134,7 +134,8 @@ class Dates(_Measure):
     """Dates and moments, in UTC."""
 
     def _cast(self) -> Sql:
-        return self.apply(self.dialect.moment)
+        moment, codes = self.apply(self.dialect.moment), self.column.notation.missing
+        return case([(negated(self.spelt(self.trimmed, codes)), moment)]) if codes else moment
 
     def _is_sound(self) -> list[Sql]:
         tests = self.sound(self.dialect.sound_moment)

@@ -33,6 +33,11 @@ def network_query(content: NetworkContent, source: Source) -> Sql:
         value, states = _coded(states, key, max(network.sizes), dialect)
     rows = source.select(exp.alias_(value, key), every_column())
     chain, names = eliminate(network, lambda: Chain(_ROWS, key, states, dialect))
+    if len(chain.steps) > dialect.most_steps:
+        raise ValueError(
+            f"This network is too deep for {dialect.name}, which nests at most "
+            f"{dialect.most_steps} steps; export it as Python, or fit it with fewer inputs."
+        )
 
     shares = [verbatim(f"p.{name}") for name in names]
     outputs = {name: _best(payoffs, shares, dialect) for name, payoffs in content.choices.items()}

@@ -68,6 +68,13 @@ class Reader(ABC):
         """One of the dialect's conditions for a right reading, if it has that one."""
         return [self.apply(text)] if text else []
 
+    def has(self, character: str) -> Sql:
+        """Whether the cell's text has a character."""
+        without = call(
+            "REPLACE", self.text, string(character, self.dialect), string("", self.dialect)
+        )
+        return exp.NEQ(this=without, expression=self.text)
+
     def spelt(self, value: Sql, words: Iterable[str]) -> Sql:
         """Whether some text is one of these words."""
         return among(value, [string(word, self.dialect) for word in sorted(set(words))])

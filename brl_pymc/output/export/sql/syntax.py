@@ -70,9 +70,9 @@ def aliased(source: Sql, alias: str) -> Sql:
 
 
 def commented(tree: Sql, notes: Iterable[str]) -> Sql:
-    """A tree with a comment for each note."""
+    """A tree with a comment for each note, in which nothing looks like a parameter or an end."""
     spaced = (re.sub(r"(?<=[$*/])(?=[{*/])", " ", note.replace("\0", " ")) for note in notes)
-    tree.comments = [" ".join(note.split()) for note in spaced]
+    tree.comments = [" ".join(note.replace("%", " percent").split()) for note in spaced]
     return tree
 
 
