@@ -75,7 +75,8 @@ def test_random_tables(seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     warnings.simplefilter("ignore")
     X, y, new = random_problem(seed)
-    model = MODELS[seed % len(MODELS)]().fit(X, y)
+    weights = np.where(y == "no", 2.5, 0.7) if seed > 12 else None
+    model = MODELS[seed % len(MODELS)]().fit(X, y, sample_weight=weights)
     values = np.random.default_rng(seed).integers(4, size=(3, len(model.classes_)))
     costs = pd.DataFrame(values, ["treat", "don't", "test"], model.classes_)
     expected, actions = model.predict_proba(new), model.decide(new, costs=costs).tolist()
