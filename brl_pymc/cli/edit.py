@@ -42,7 +42,7 @@ def edit(
     except UnicodeDecodeError:
         raise ValueError(f"{rules} is not UTF-8 text; save it as that.") from None
     apart = [classifier.target_, *[weight] * bool(weight)]
-    frame = read_file(data, file, apart, []).frame
+    frame = read_file(data, file, apart, trained=classifier.input_columns_).frame
     edited = classifier.with_rules(text, frame, *(frame[name] for name in apart))
     if out:
         edited.save(out)

@@ -85,7 +85,8 @@ def learn_table(
     kept = [(n, key) for n, key in zip(names, _keys(grid), strict=True) if n not in exclude]
     _refuse_empty(len(grid), len(kept))
     check_table_size(len(grid), len(kept))
-    weights = None if labels is None or (labels.weights == 1).all() else labels.weights
+    counts = np.ones(1) if labels is None else labels.observed.weights
+    weights = None if (counts == 1).all() else counts
     classes = None if labels is None else labels.codes
     learned, left_out = [], {}
     for name, key in kept:

@@ -98,6 +98,8 @@ def read_file(
 
     The columns of a model, ``trained``, are read as they were in training.
     """
+    codes = [*options.missing, *(code for column in trained for code in column.notation.missing)]
+    options = replace(options, missing=list(dict.fromkeys(codes)))
     with open_source(path, options, needed) as source:
         require_columns([*needed, *skip, *options.types], source.names)
         names = [name for name in source.names if name not in skip]

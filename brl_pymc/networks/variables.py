@@ -74,7 +74,7 @@ def discretize(
     variables = [Variable(Column(labels.name, "category", classes), classes)]
     states = np.empty((len(table.columns) + 1, table.n_rows), dtype=np.uint16)
     states[0], notes = labels.codes, []
-    heads = head_counts(labels.weights)
+    heads = head_counts(labels.observed.weights)
     least = fewest_rows_to_name(heads.sum())
     for column in sorted(table.columns, key=lambda column: column.name):
         values = table[column.name]

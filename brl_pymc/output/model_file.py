@@ -45,12 +45,9 @@ def read_model(path: str | os.PathLike[str]) -> tuple[dict[str, Any], xr.DataTre
     """What ``write_model`` wrote. A damaged, foreign or newer file raises a ValueError."""
     content = _checked_content(Path(path))
     with named_damage(path), xr.open_datatree(io.BytesIO(content), engine="h5netcdf") as tree:
-        version = int(tree.attrs["format_version"]) if "brl_pymc_version" in tree.attrs else None
-        if version is not None and version <= FORMAT_VERSION:
+        if (version := int(tree.attrs["format_version"])) <= FORMAT_VERSION:
             model = dict(json.loads(tree.load()["brl_model/json"].to_numpy().tobytes()))
             return migrate(version, model, tree.drop_nodes("brl_model"))
-    if version is None:
-        raise ValueError(f"{path} is a netCDF file, but not a model saved by brl-pymc.")
     raise ValueError(
         f"{path} has the newer format {version}, and brl-pymc {__version__} reads up to format "
         f"{FORMAT_VERSION}; upgrade brl-pymc."
@@ -78,6 +75,8 @@ def _checked_content(path: Path) -> bytes:
             raise ValueError(f"{path} is not a model saved by brl-pymc.")
         content = _HDF5 + file.read()
     body, seal, digest = content.rpartition(_SEAL)
-    if seal and hashlib.sha256(body).digest() != digest:
+    if not seal:
+        raise ValueError(f"{path} is damaged or cut short, or is not a model saved by brl-pymc.")
+    if hashlib.sha256(body).digest() != digest:
         raise ValueError(f"{path} is damaged: it has changed since it was saved.")
-    return content
+    return body

@@ -2,11 +2,13 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from ..data.cells import as_number
 from ..data.columns import UNSEEN, Column
 from ..data.conditions import Condition, Conjunction, Missing, OneOf, Range
 from ..data.table import quoted, require_columns
@@ -104,10 +106,22 @@ def _value(column: Column, written: Any) -> float:
     if isinstance(written, str) and written not in column.levels:
         written = written.strip("'\"")
     try:
-        value = float(column.read([written])[0])
+        value = (
+            _number(column, written)
+            if column.kind == "number"
+            else float(column.read([written])[0])
+        )
     except ValueError:
         value = math.nan
     if not math.isfinite(value) or (column.levels and value == UNSEEN):
         held = quoted(column.levels) if column.levels else f"{column.kind}s"
         raise ValueError(f"{written!r} is no value of column {column.name!r}, which holds {held}.")
     return value
+
+
+def _number(column: Column, written: Any) -> float:
+    """Rules have a decimal point, whatever the training file had, and may have its unit."""
+    if isinstance(written, str):
+        written = written.removesuffix(column.notation.unit).removeprefix(column.notation.unit)
+    number = as_number(written)
+    return math.nan if number is None or abs(number) > sys.float_info.max else float(number)
