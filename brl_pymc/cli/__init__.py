@@ -14,11 +14,12 @@ from .export import export
 from .fit import compare, demo, fit
 from .score import predict
 from .terminal import tell
+from .validate import evaluate, validate
 
 INTERRUPTED = 130
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for _command in (demo, fit, predict, rules, edit, export, compare):
+for _command in (demo, fit, validate, evaluate, predict, rules, edit, export, compare):
     app.command()(_command)
 
 

@@ -1,5 +1,7 @@
 """The commands that learn from a table: fit, compare and demo."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -17,12 +19,16 @@ from .options import (
     payoff_tables,
     with_options,
 )
-from .settings import ESTIMATORS, make_classifier, model_settings
+from .settings import ESTIMATORS, WeightType, make_classifier, model_settings
 from .terminal import show, tell, tell_reading
 
 Target = Annotated[str, option("The column to predict.", "COLUMN")]
 Exclude = Annotated[list[str] | None, option("A column to leave out. Repeatable.", "COLUMN")]
-Weight = Annotated[str | None, option("How many rows each row stands for.", "COLUMN")]
+Weight = Annotated[str | None, option("Counts of equal rows, or sampling weights.", "COLUMN")]
+Groups = Annotated[str | None, option("Whose row each is, such as a patient's id.", "COLUMN")]
+Kind = Annotated[
+    Literal["rule-list", "naive-bayes", "tan", "markov-blanket"], option("The classifier.")
+]
 Seed = Annotated[int, Option(help="The same seed gives the same result.", metavar="N", min=0)]
 Jobs = Annotated[int | None, option("How many cores to use.", "N")]
 Report = Annotated[Path | None, option("Write a report as one HTML page.", "PAGE")]
@@ -36,13 +42,12 @@ def fit(
     target: Target,
     file: Any,
     settings: dict[str, Any],
-    model: Annotated[
-        Literal["rule-list", "naive-bayes", "tan", "markov-blanket"], option("The classifier.")
-    ] = "rule-list",
+    model: Kind = "rule-list",
     out: Out = None,
     report: Report = None,
     exclude: Exclude = None,
     weight: Weight = None,
+    groups: Groups = None,
     utilities: Utilities = None,
     costs: Costs = None,
     seed: Seed = 0,
@@ -54,13 +59,16 @@ def fit(
 
     check_outputs([out, report], [data, utilities, costs])
     classifier = make_classifier(model, settings, seed, jobs)
-    X, y, weights = _read_training(data, file, target, exclude or [], weight)
+    X, y, sampling = read_training(data, file, target, exclude, sample_weight=weight, groups=groups)
     if payoffs := payoff_tables(utilities, costs):
         if model != "rule-list":
             raise ValueError("A network has no rules to give actions to; pass them to brl predict.")
         read_payoffs(learn_labels(y).classes, **payoffs)  # fail before the fit, not after it
-    classifier.fit(X, y, sample_weight=weights)
-    _deliver(classifier, payoffs, () if model == "rule-list" else (X, y, weights), out, report)
+    classifier.fit(X, y, **sampling)
+    rows = {"X": X, "y": y, "weight_type": classifier.weight_type, **sampling}
+    rows |= {"prevalence": classifier.prevalence}
+    write = partial(classifier.report, **({} if model == "rule-list" else rows))  # it keeps none
+    deliver(classifier, lambda: summary(classifier, payoffs), out, write, report)
 
 
 @with_options("file", file_options)
@@ -73,18 +81,21 @@ def compare(
         option(f"Only this one of {', '.join(ESTIMATORS)}, decision-tree. Repeatable.", "NAME"),
     ] = None,
     folds: Annotated[int, option("How many folds.", "N")] = 5,
+    weight_type: WeightType = None,
     exclude: Exclude = None,
     weight: Weight = None,
+    groups: Groups = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
     """Cross-validate the four classifiers beside a decision tree."""
     check_outputs([], [data])
-    X, y, weights = _read_training(data, file, target, exclude or [], weight)
+    X, y, sampling = read_training(data, file, target, exclude, sample_weight=weight, groups=groups)
     scores = brl_pymc.compare(
         X,
         y,
-        sample_weight=weights,
+        **sampling,
+        weight_type=weight_type or "auto",
         models=model or None,
         folds=folds,
         random_state=seed,
@@ -104,54 +115,60 @@ def demo(
     check_outputs([out, report], [])
     X, y = getattr(brl_pymc, f"load_{name}")()
     tell(f"Predicting {y.name} from {', '.join(X.columns)} in {len(X):,} rows of {name}.")
-    _deliver(make_classifier("rule-list", {}, seed, None).fit(X, y), {}, (), out, report)
+    classifier = make_classifier("rule-list", {}, seed, None).fit(X, y)
+    deliver(classifier, lambda: summary(classifier, {}), out, classifier.report, report)
 
 
-def _read_training(
-    data: str, file: Any, target: str, exclude: list[str], weight: str | None
-) -> tuple[Any, Any, Any]:
-    """The inputs, the labels and any weights."""
+def read_training(
+    data: str, file: Any, target: str, exclude: list[str] | None, **named: str | None
+) -> tuple[Any, Any, dict[str, Any]]:
+    """The inputs, the labels, and the `named` columns that are no inputs, under their keywords."""
     from ..files.reading import read_file
 
-    apart = [target, weight] if weight else [target]
-    if target == weight or set(apart) & set(exclude):
-        raise ValueError("--target, --weight and --exclude must name different columns.")
+    given = {keyword: name for keyword, name in named.items() if name}
+    apart, exclude = [target, *given.values()], exclude or []
+    if target in given.values() or set(apart) & set(exclude):
+        raise ValueError("--target, --weight, --groups and --exclude must name different columns.")
     reading = read_file(data, file, apart, exclude)
     tell_reading("standard input" if data == "-" else data, reading, target)
     frame = reading.frame
-    return frame.drop(columns=apart), frame[target], frame[weight] if weight else None
+    return frame.drop(columns=apart), frame[target], {k: frame[name] for k, name in given.items()}
 
 
-def _deliver(
-    classifier: Any, payoffs: dict[str, Any], rows: tuple, out: Path | None, report: Path | None
+def deliver(
+    classifier: Any,
+    texts: Callable[[], list[str]],
+    out: Path | None,
+    write_report: Callable[[Path], object],
+    report: Path | None,
 ) -> None:
-    """Save first, then print, then report, each whatever became of the others.
-
-    A network keeps no rows, so its report is given them.
-    """
+    """Save first, then print, then report, each whatever became of the others."""
     try:
         if out:
             classifier.save(out)
             tell(f"Saved the model to {out}.")
     finally:
         try:
-            show("\n\n".join(_summary(classifier, payoffs)))
+            show("\n\n".join(texts()))
         finally:
             if report:
-                classifier.report(report, *rows)
+                write_report(report)
                 tell(f"Wrote the report to {report}.")
 
 
-def _summary(classifier: Any, payoffs: dict[str, Any]) -> list[str]:
+def summary(classifier: Any, payoffs: dict[str, Any]) -> list[str]:
+    """A fitted model as the command prints it."""
     from ..data.gaps import gap_note
+    from ..validation.fitted import network_of
 
-    if hasattr(classifier, "network_"):
+    if network_of(classifier):
         importance = classifier.importance().round(3)
         tables = [importance.to_string()] if len(importance) else []
         return [
             str(classifier.network_),
             *tables,
             *filter(None, [gap_note(classifier.input_columns_)]),
+            *[str(classifier.weighting_)] * (not classifier.weighting_.is_plain),
         ]
     parts = [str(classifier.rule_list_)]
     if payoffs:

@@ -48,11 +48,12 @@ def predict(
     ] = False,
 ) -> None:
     """Write one CSV row of predictions for each row of a table."""
+    from ..validation.fitted import list_of
     from .scoring import write_predictions
 
     check_outputs([out], [model, data, utilities, costs])
     classifier = load_model(model)
-    if posterior and hasattr(classifier, "rule_list_"):  # a network always averages
+    if posterior and list_of(classifier) is not None:  # a network always averages
         classifier.set_params(predict_with="posterior")
     payoffs = payoff_tables(utilities, costs)
     leniency = brl_pymc.allow_unfamiliar_rows() if allow_unfamiliar else nullcontext()
@@ -62,8 +63,8 @@ def predict(
 
 def load_model(path: Path) -> Any:
     classifier = brl_pymc.load(path)
-    if hasattr(classifier, "convergence_") and not classifier.convergence_.converged:
-        warnings.warn(f"The fit in {path} is {classifier.convergence_.verdict}", stacklevel=1)
+    if classifier.convergence and not classifier.convergence.converged:
+        warnings.warn(f"The fit in {path} is {classifier.convergence.verdict}", stacklevel=1)
     return classifier
 
 

@@ -1,6 +1,6 @@
 """From options to a classifier."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import brl_pymc
 
@@ -13,6 +13,14 @@ ESTIMATORS = {
     "markov-blanket": "MarkovBlanketClassifier",
 }
 _RULE_LIST_NAMES = {"bins": "n_bins", "cuts": "cut_points", "antecedent": "extra_antecedents"}
+WeightType = Annotated[
+    Literal["auto", "counts", "sampling"] | None,
+    option("What --weight holds. Whole numbers are counts, unless they differ by class alone."),
+]
+Prevalence = Annotated[
+    list[str] | None,
+    option("A class's true share, if the rows have another: 0.02, or ill=0.02.", "SHARE"),
+]
 
 
 def model_settings(
@@ -48,6 +56,8 @@ def model_settings(
         list[str] | None,
         option("Use a column that looks like an identifier. Repeatable.", "COLUMN"),
     ] = None,
+    weight_type: WeightType = None,
+    prevalence: Prevalence = None,
     bins: Annotated[int | None, option("Into how many parts numbers are cut.", "N")] = None,
     min_support: Annotated[
         float | None, option("The least share of some class that a rule must match.", "SHARE")
@@ -61,7 +71,18 @@ def model_settings(
     """The settings that the user gave, by the names of their options."""
     given = {**locals(), "cuts": lists_by_column("--cuts", cuts)}
     given["monotonic_cst"] = _signs(monotonic_cst)
+    given["prevalence"] = read_prevalence(prevalence)
     return {name: value for name, value in given.items() if value not in (None, [], {})}
+
+
+def read_prevalence(texts: list[str] | None) -> float | dict[str, float] | None:
+    """One share, or the share of each class that is named."""
+    parts = [text.rpartition("=") for text in texts or ()]
+    try:
+        shares = {name: float(share) for name, _, share in parts}
+    except ValueError:
+        raise ValueError("--prevalence takes a share such as 0.02, or CLASS=SHARE.") from None
+    return shares[""] if list(shares) == [""] else shares or None
 
 
 def _signs(texts: list[str] | None) -> dict[str, int]:

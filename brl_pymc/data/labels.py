@@ -29,6 +29,8 @@ class Labels:
         Absent where the weights are simply counts of independent rows.
     row_counts : ndarray of float64, optional
         How many observed rows each row is, where `weights` does not say so.
+    groups : ndarray of int, optional
+        Whose row each is.
     """
 
     name: str
@@ -37,14 +39,18 @@ class Labels:
     weights: np.ndarray
     weighting: Weighting | None = None
     row_counts: np.ndarray | None = None
+    groups: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def take(self, rows: Any) -> Self:
         """Some of the rows, with the same classes."""
-        counts = None if self.row_counts is None else self.row_counts[rows]
-        return replace(self, codes=self.codes[rows], weights=self.weights[rows], row_counts=counts)
+        names = "codes", "weights", "row_counts", "groups"
+        taken = {
+            name: values[rows] for name in names if (values := getattr(self, name)) is not None
+        }
+        return replace(self, **taken)
 
     @property
     def observed(self) -> Self:
@@ -75,11 +81,15 @@ class Design:
 
     def weigh(self, labels: Labels) -> Labels:
         """Labels with the user's positive weights, as evidence."""
-        sampling = self.sampling(labels)
+        return self.as_evidence(self.sampling(labels), labels)
+
+    def as_evidence(self, sampling: Sampling, labels: Labels) -> Labels:
+        """The labels of rows that were sampled in this way, with their weights as evidence."""
         if sampling.weights is sampling.counts and sampling.groups is None:
-            return labels
+            return replace(labels, weights=sampling.counts)
         weights, weighting = self.evidence(sampling, labels)
-        return replace(labels, weights=weights, weighting=weighting, row_counts=sampling.counts)
+        rest = weighting, sampling.counts, sampling.groups
+        return Labels(labels.name, labels.classes, labels.codes, weights, *rest)
 
     def evidence(self, sampling: Sampling, labels: Labels) -> tuple[np.ndarray, Weighting]:
         """Each row's weight in a likelihood, and the account of it."""

@@ -109,13 +109,18 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
         return pd.DataFrame(payoffs.expected(self.predict_proba(X)), index, payoffs.actions)
 
     def report(
-        self, path: str | PathLike[str], X: Any = None, y: Any = None, sample_weight: Any = None
+        self,
+        path: str | PathLike[str],
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        **options: Any,
     ) -> "Report":
         """Write one self-contained HTML page about this model; see `write_report`."""
         from ..output.report import write_report  # matplotlib is slow to import
 
         check_is_fitted(self)
-        return write_report(self, path, X, y, sample_weight)
+        return write_report(self, path, X, y, sample_weight, **options)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -10,6 +10,7 @@ from ..data.table import Table, filled
 from ..data.unfamiliar import allow_unfamiliar_rows
 from .breakdown import by_prediction, by_rule, by_subgroup
 from .fitted import FittedModel, list_of
+from .misses import largest_misses
 from .results import Evaluation
 from .rows import Rows, read_outcome
 from .scores import score_table
@@ -79,6 +80,7 @@ def evaluate(
         method,
         metrics,
         by_subgroup(rows, predicted, metrics.index),
+        largest_misses(rows, predicted, model),
         by_prediction(rows, predicted),
         outcome.curves(predicted, sampling.weights),
         weighting,

@@ -115,16 +115,16 @@ class ReferenceLogistic(_Reference):
     def _learn(self, matrix: np.ndarray, labels: Labels, groups: np.ndarray | None) -> None:
         self._standardise = Standardiser(matrix)
         inputs, codes, weights = self._standardise(matrix), labels.codes, labels.weights
-        losses = np.zeros(len(_PENALTIES))
+        losses = np.zeros(len(_PENALTIES))  # lighter rows are a heavier penalty
         for train, test in tuning_folds(len(labels), groups, _PENALTY_ROWS):
             if len(np.unique(codes[train])) == len(labels.classes):
                 model = LogisticRegression(warm_start=True, tol=1e-3)
                 for index, penalty in enumerate(_PENALTIES):
-                    model.set_params(C=1 / penalty).fit(inputs[train], codes[train], weights[train])
+                    model.fit(inputs[train], codes[train], weights[train] / penalty)
                     chances = model.predict_proba(inputs[test])[np.arange(len(test)), codes[test]]
                     losses[index] -= weights[test] @ np.log(chances + 1e-300)
         penalty = _PENALTIES[losses.argmin()] if losses.any() else 1
-        self._model = LogisticRegression(C=1 / penalty, max_iter=500).fit(inputs, codes, weights)
+        self._model = LogisticRegression(max_iter=500).fit(inputs, codes, weights / penalty)
 
     def _predict(self, matrix: np.ndarray) -> np.ndarray:
         return self._model.predict_proba(self._standardise(matrix))

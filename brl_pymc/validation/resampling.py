@@ -16,6 +16,7 @@ from ..data.unfamiliar import allow_unfamiliar_rows
 from ..data.weights import as_codes
 from .breakdown import by_prediction, by_subgroup
 from .fitted import FittedModel
+from .misses import largest_misses
 from .refits import Refit, Task, run_refits
 from .resampled import Bootstrapped, CrossValidated, Resampled
 from .results import Validation
@@ -136,6 +137,7 @@ def validate(
             **{name: table["estimate"] for name, table in beside.items()},
         ),
         by_subgroup(left_out, predicted, metrics.index),
+        largest_misses(left_out, predicted, whole.model),
         by_prediction(left_out, predicted),
         left_out.outcome.curves(predicted, left_out.sampling.weights) if len(scored) else {},
         rows.outcome.weighting(rows.sampling)[1],

@@ -32,6 +32,9 @@ class Performance:
         A line for each score, with its ``estimate`` and 95% interval, ``lower`` to ``upper``.
     subgroups : DataFrame
         The same and the ``rows``, indexed by column, subgroup and score.
+    misses : DataFrame
+        The subgroups of a single input that are predicted worst, in up to 20,000 of the rows. The
+        ``p_value`` allows for the search.
     calibration : DataFrame
         The ``observed`` rate and its interval against the ``predicted``, in bins of the latter.
     curves : dict of str to DataFrame
@@ -45,6 +48,7 @@ class Performance:
     method: str
     metrics: pd.DataFrame
     subgroups: pd.DataFrame
+    misses: pd.DataFrame
     calibration: pd.DataFrame
     curves: dict[str, pd.DataFrame]
     weighting: Weighting
@@ -69,17 +73,22 @@ class Performance:
         """Write the model and these figures as one HTML page; see `write_report`."""
         return brl_pymc.write_report(self, path)
 
-    def _remarks(self) -> list[str]:
+    @property
+    def remarks(self) -> list[str]:
+        """The notes, after the account of any weights or groups."""
         return self.notes if self.weighting.is_plain else [str(self.weighting), *self.notes]
+
+    def _under_table(self) -> list[str]:
+        return self.remarks
 
     def __repr__(self) -> str:
         table = self.metrics.rename_axis(None).to_string(float_format="{:.3f}".format, na_rep="-")
-        remarks = [fill(remark, 100) for remark in self._remarks()]
+        remarks = [fill(remark, 100) for remark in self._under_table()]
         return "\n".join([fill(self.method, 100), "", table, "", *remarks]).rstrip()
 
     def _repr_html_(self) -> str:
         table = self.metrics.to_html(float_format="{:.3f}".format, na_rep="-", border=0)
-        remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in self._remarks())
+        remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in self._under_table())
         return f"<p><strong>{html.escape(self.method)}</strong></p>{table}{remarks}"
 
 
@@ -129,5 +138,5 @@ class Validation(Performance):
     refits: pd.DataFrame
     settings: dict[str, Any]
 
-    def _remarks(self) -> list[str]:
-        return [*super()._remarks(), self.stability.summary]
+    def _under_table(self) -> list[str]:
+        return [*self.remarks, self.stability.summary]

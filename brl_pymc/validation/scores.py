@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import betainc, stdtr, stdtrit
 
 from ..data.weights import Sampling
 
@@ -17,7 +17,7 @@ type Scale = Literal["real", "positive", "share"]
 
 
 class Estimate(NamedTuple):
-    """A figure and how sure it is. `units` are the independent rows behind a share of 0 or 1."""
+    """A figure and how sure it is. `units` are the independent rows behind a share."""
 
     value: float
     variance: float
@@ -42,6 +42,18 @@ class Estimate(NamedTuple):
         factor = np.exp(min(half / value, 700))
         return value / factor, value * factor
 
+    def p_value(self, claimed: float) -> float:
+        """Two-sided, for a claim about the figure. A share is binomial in its effective rows."""
+        if self.scale != "share":
+            z = abs(self.value - claimed) / np.sqrt(self.variance + 1e-300)
+            return float(2 * stdtr(self.degrees_of_freedom, -z))
+        spread = self.value * (1 - self.value)
+        n = spread / (self.variance + 1e-300) if spread > 1e-12 else self.units
+        n = min(n, self.units)  # a lucky variance must not pass for more rows than there are
+        hits, claimed = n * self.value, float(np.clip(claimed, 0, 1))
+        tails = betainc(hits, n - hits + 1, claimed), betainc(n - hits, hits + 1, 1 - claimed)
+        return float(2 * min(tails))
+
 
 class Score(NamedTuple):
     """A figure, and each row's term in its error. `among` are the weights that a share is of."""
@@ -60,7 +72,7 @@ class Score(NamedTuple):
             means = np.bincount(strata, terms) / np.maximum(np.bincount(strata, counts), 1e-300)
             terms = terms - counts * means[strata]
         variance, units, freedom = _squares(terms, sampling), np.nan, np.inf
-        if self.among is not None and not 1e-12 < self.value < 1 - 1e-12:
+        if self.among is not None and self.scale == "share":
             units = self.among.sum() ** 2 / _squares(self.among, sampling)
         if sampling.groups is not None:
             freedom = float(sampling.groups.max())

@@ -68,8 +68,8 @@ def test_a_networks_page_has_its_graph_tables_and_checks(network, tmp_path):
     X, y = hostile_table()
     model = network().fit(X, y)
     page = Page(model.report(tmp_path / "page.html", X, y).html)
-    assert len(page.pictures) == 2
-    assert "600 rows" in page.text
+    assert len(page.pictures) == 3
+    assert "Apparent scores: these 600 rows" in page.text
     assert f"{100 * model.probability_table(SCRIPT)['probability'].max():.1f}" in page.text
 
 

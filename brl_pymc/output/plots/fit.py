@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from ...posterior.printed import length_curve
 from ...validation.checks.run import predictive_checks
 from ...validation.checks.verdict import PredictiveChecks
+from ...validation.fitted import list_of
 from .canvas import (
     BLUE,
     FAINT,
@@ -83,7 +84,7 @@ def plot_length_curve(source: Any, X: Any = None, y: Any = None) -> Figure:
         Held-out rows to score on. Without them the scores are those that the posterior expects,
         which is on the hopeful side.
     """
-    is_estimator = hasattr(source, "rule_list_")
+    is_estimator = list_of(source) is not None
     curve = source.length_curve(X, y) if is_estimator else length_curve(source, X, y)
     grid = panels(1, 3, 520, 175)[0]
     for axes, (score, name) in zip(grid, _SCORES.items(), strict=True):

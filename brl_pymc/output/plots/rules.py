@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from ...data.percent import estimated_percent, with_interval
 from ...posterior.printed import fitted_list
 from ...rules.rule_list import RuleList
+from ...validation.fitted import list_of
 from .canvas import FAINT, MUTED, SMALL, Sheet, text_width, wrap, wrap_rule
 
 MOST_CLASSES_SIDE_BY_SIDE = 6
@@ -20,7 +21,7 @@ def printed_list(source: Any) -> RuleList:
     """The list that stands for an estimator or for plain draws."""
     if isinstance(source, RuleList):
         return source
-    return source.rule_list_ if hasattr(source, "rule_list_") else fitted_list(source)
+    return fitted_list(source) if (printed := list_of(source)) is None else printed
 
 
 def plot_rule_list(source: Any) -> Figure:

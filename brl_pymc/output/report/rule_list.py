@@ -11,6 +11,7 @@ from ...posterior.convergence import Convergence
 from ...posterior.draws import Posterior
 from ...posterior.top_lists import top_lists
 from ...rules.rule_list import RuleList
+from ...validation.fitted import list_of
 from ..plots.draws import plot_inclusion, plot_length, plot_traces
 from ..plots.fit import plot_length_curve
 from ..plots.rules import plot_rule_list, printed_list
@@ -20,8 +21,8 @@ LEAST_MASS = 0.01
 _NO_ROWS = "The model was saved without its training rows, so {} cannot be shown."
 
 
-def list_section(source: Any, posterior: Posterior, X: Any, y: Any) -> list[Block]:
-    if not (posterior.has_rows or hasattr(source, "rule_list_")):
+def list_section(source: Any, posterior: Posterior) -> list[Block]:
+    if not posterior.has_rows and list_of(source) is None:
         return [Paragraph(_NO_ROWS.format("the list"))]
     rules = printed_list(source)
     averaged = getattr(source, "predict_with", "list") == "posterior"
@@ -30,10 +31,10 @@ def list_section(source: Any, posterior: Posterior, X: Any, y: Any) -> list[Bloc
         if averaged
         else "Predictions are exactly what it says."
     )
-    blocks: list[Block] = [
+    return [
         Paragraph(
-            "Read from the top, and stop at the first rule that matches; a missing value matches "
-            f"only 'is missing'. The list is fitted to the posterior's predictions. {role}"
+            "Read from the top, and stop at the first rule that matches. "
+            f"The list is fitted to the posterior's predictions. {role}"
         ),
         Picture.of(
             plot_rule_list(rules), "The list, with the training rows that each rule decides."
@@ -41,15 +42,18 @@ def list_section(source: Any, posterior: Posterior, X: Any, y: Any) -> list[Bloc
         Grid.of(_list_table(rules), "The same as text, numbered as in predictions.", (0, 1)),
         *map(Paragraph, rules.notes),
     ]
+
+
+def length_block(source: Any, posterior: Posterior, X: Any, y: Any) -> Block:
     if not posterior.has_rows:
-        return [*blocks, Paragraph(_NO_ROWS.format("accuracy against length"))]
+        return Paragraph(_NO_ROWS.format("accuracy against length"))
     scored = (
         "the posterior expects for new labels of the training rows, which is on the hopeful side"
         if X is None
         else "on the rows given for this report, which is hopeful unless they were held out"
     )
     caption = f"The best list of each length, with the scores {'that ' * (X is None)}{scored}."
-    return [*blocks, Picture.of(plot_length_curve(source, X, y), caption)]
+    return Picture.of(plot_length_curve(source, X, y), caption)
 
 
 def _list_table(rules: RuleList) -> pd.DataFrame:

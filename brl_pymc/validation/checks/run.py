@@ -1,5 +1,6 @@
 """The predictive checks of any of the four classifiers."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -7,12 +8,14 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
 
-from ...data.labels import Labels, known_labels
-from ...data.table import Table, as_grid, column_names, encode_table, learn_table
-from ...posterior.draws import as_posterior
+from ...data.labels import Design, Labels
+from ...data.table import Grid, Table, column_names, encode_table, learn_table
+from ...posterior.draws import Posterior, as_posterior
 from ...posterior.subsample import plain_rows
+from ..classes import Classes
 from ..fitted import FittedModel, network_of
-from .cases import new_cases, training_cases
+from ..rows import Rows
+from .cases import Cases, new_cases, training_cases
 from .network_cases import lookups, network_cases
 from .verdict import PredictiveChecks, run_checks
 
@@ -29,6 +32,8 @@ def predictive_checks(
     y: Any = None,
     *,
     sample_weight: Any = None,
+    groups: Any = None,
+    weight_type: str = "auto",
     max_rows: int | None = None,
     random_state: Any = 0,
 ) -> PredictiveChecks:
@@ -43,8 +48,8 @@ def predictive_checks(
     X, y : optional
         Rows to check on; held-out rows make the sterner test. By default a rule list uses its
         training rows. Networks and saved models keep none, so they need these.
-    sample_weight : array-like, optional
-        How many rows each row of `X` stands for.
+    sample_weight, groups, weight_type : optional
+        As for a fit. Rows with sampling weights or in groups are thinned to independent ones.
     max_rows : int, optional
         Of more rows, a random sample is checked. By default 50,000, or fewer for many classes or
         a large network, so that the checks take seconds.
@@ -54,51 +59,79 @@ def predictive_checks(
     -------
     PredictiveChecks
     """
-    if (X is None) != (y is None) or (X is None and sample_weight is not None):
+    if (X is None) != (y is None) or (X is None and not (sample_weight is None and groups is None)):
         raise ValueError("Give both X and y to check on those rows, or none of X, y and weights.")
     if max_rows is not None:
         check_scalar(max_rows, "max_rows", Integral, min_val=1)
     rng = np.random.default_rng(random_state)
-    check = _check_network if network_of(source) else _check_rule_list
-    return check(source, X, y, sample_weight, max_rows, rng)
-
-
-def _check_rule_list(
-    source: Any, X: Any, y: Any, weights: Any, max_rows: int | None, rng: np.random.Generator
-) -> PredictiveChecks:
-    posterior = as_posterior(source)
-    most = max_rows or MOST_PROBABILITIES // len(posterior.classes)
-    if X is None:
-        if not posterior.has_rows:
-            raise ValueError(f"This model was saved without its training rows; {_GIVE_ROWS}")
-        labels = posterior.labels
-        cases = training_cases(posterior, plain_rows(labels.weights, most, rng))
-    else:
-        grid = as_grid(X)
-        labels = known_labels(posterior.target, posterior.classes, len(grid), y, weights)
-        rows = plain_rows(labels.weights, most, rng)
-        read = source.encode_rows if isinstance(source, FittedModel) else encode_table
-        table = read(grid.take(rows, axis=0), posterior.basis.columns)
-        cases = new_cases(posterior, table, labels.take(rows))
-    return run_checks(cases, rng, total_rows=_total(labels), on_training_rows=X is None)
-
-
-def _check_network(
-    source: Any, X: Any, y: Any, weights: Any, max_rows: int | None, rng: np.random.Generator
-) -> PredictiveChecks:
-    if X is None:
+    if network_of(source) is None:
+        target, classes = as_posterior(source).target, as_posterior(source).classes
+    elif X is None:
         raise ValueError(f"A network keeps no training rows; {_GIVE_ROWS}")
-    network, grid = source.network_, as_grid(X)
-    labels = known_labels(source.target_, source.classes_, len(grid), y, weights)
-    probe = source._states(grid.take(plain_rows(labels.weights, FEWEST_SAMPLED, rng), axis=0))
+    else:
+        target, classes = source.target_, source.classes_
+    if X is None:
+        return _check_training_rows(as_posterior(source), max_rows, rng)
+    outcome = Classes.read(y, (target, classes))
+    given = Rows.read(X, outcome, sample_weight, groups, weight_type, None)
+    assert isinstance(given.outcome, Classes)
+    labels = Design().as_evidence(given.sampling, given.outcome.labels)
+    cases_of = _rule_list_cases if network_of(source) is None else _network_cases
+    cases = cases_of(source, given.grid, labels, max_rows, rng)
+    if (weighting := labels.weighting) is not None:  # the rows keep their own mix of classes
+        cases = replace(cases, probabilities=map(weighting.to_sample, cases.probabilities))
+    return run_checks(cases, rng, total_rows=_total(labels), on_training_rows=False)
+
+
+def _check_training_rows(
+    posterior: Posterior, max_rows: int | None, rng: np.random.Generator
+) -> PredictiveChecks:
+    if not posterior.has_rows:
+        raise ValueError(f"This model was saved without its training rows; {_GIVE_ROWS}")
+    labels, most = posterior.labels, max_rows or MOST_PROBABILITIES // len(posterior.classes)
+    cases = training_cases(posterior, _independent_rows(labels, most, rng))
+    return run_checks(cases, rng, total_rows=_total(labels), on_training_rows=True)
+
+
+def _rule_list_cases(
+    source: Any, grid: Grid, labels: Labels, max_rows: int | None, rng: np.random.Generator
+) -> Cases:
+    posterior = as_posterior(source)
+    rows = _independent_rows(labels, max_rows or MOST_PROBABILITIES // len(labels.classes), rng)
+    read = source.encode_rows if isinstance(source, FittedModel) else encode_table
+    table = read(grid.take(rows, axis=0), posterior.basis.columns)
+    return new_cases(posterior, table, labels.take(rows))
+
+
+def _network_cases(
+    source: Any, grid: Grid, labels: Labels, max_rows: int | None, rng: np.random.Generator
+) -> Cases:
+    network = source.structure_
+
+    def states(rows: np.ndarray) -> np.ndarray:
+        return network.states(source.encode_rows(grid.take(rows, axis=0), network.columns))
+
+    probe = states(_independent_rows(labels, FEWEST_SAMPLED, rng))
     affordable = min(MOST_PROBABILITIES, MOST_LOOKUPS // lookups(network, probe))
     most = max_rows or max(affordable // len(labels.classes), FEWEST_SAMPLED)
-    rows = plain_rows(labels.weights, most, rng)
-    grid = grid.take(rows, axis=0)
-    table = _inputs(pd.DataFrame(grid), source.input_names_)
+    rows = _independent_rows(labels, most, rng)
+    table = _inputs(pd.DataFrame(grid.take(rows, axis=0)), source.input_names_)
     seed = int(rng.integers(2**62))
-    cases = network_cases(network, source._states(grid), table, labels.take(rows), seed)
-    return run_checks(cases, rng, total_rows=_total(labels), on_training_rows=False)
+    return network_cases(network, states(rows), table, labels.take(rows), seed)
+
+
+def _independent_rows(labels: Labels, most: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows that can pass for a simple random sample, as the checks assume.
+
+    Counts are repeated. Other weights thin the rows, so that none recurs, and a group whose rows
+    say the same keeps one of them.
+    """
+    if labels.row_counts is None:
+        return plain_rows(labels.weights, most, rng)
+    order = np.arange(len(labels)) if labels.groups is None else np.argsort(labels.groups)
+    shares = labels.weights / max((labels.weights / labels.row_counts).max(), 1)
+    kept = np.diff(np.floor(np.cumsum(np.append(rng.random(), shares[order]))))
+    return order[plain_rows(kept, most, rng)]
 
 
 def _inputs(frame: pd.DataFrame, names: list[str]) -> Table:
@@ -108,4 +141,4 @@ def _inputs(frame: pd.DataFrame, names: list[str]) -> Table:
 
 
 def _total(labels: Labels) -> int:
-    return round(labels.weights.sum())
+    return round(labels.observed.weights.sum())

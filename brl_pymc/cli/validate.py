@@ -1,0 +1,151 @@
+"""The commands that say how well a model does: validate and evaluate."""
+
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import brl_pymc
+
+from .fit import (
+    Exclude,
+    Groups,
+    Jobs,
+    Kind,
+    Out,
+    Report,
+    Seed,
+    Target,
+    Weight,
+    deliver,
+    read_training,
+    summary,
+)
+from .options import (
+    Costs,
+    Data,
+    Utilities,
+    check_outputs,
+    file_options,
+    option,
+    payoff_tables,
+    with_options,
+)
+from .score import Model, load_model
+from .settings import Prevalence, WeightType, make_classifier, model_settings, read_prevalence
+from .terminal import tell
+
+By = Annotated[list[str] | None, option("Score its subgroups apart. Repeatable.", "COLUMN")]
+Threshold = Annotated[float | None, option("The risk from which a row is positive.", "SHARE")]
+
+
+@with_options("file", file_options)
+@with_options("settings", model_settings)
+def validate(
+    data: Data,
+    target: Target,
+    file: Any,
+    settings: dict[str, Any],
+    model: Kind = "rule-list",
+    method: Annotated[
+        Literal["cv", "bootstrap"], option("Cross-validate, or correct for optimism.")
+    ] = "cv",
+    folds: Annotated[int, option("How many folds.", "N")] = 10,
+    resamples: Annotated[int, option("How many refits the bootstrap makes.", "N")] = 50,
+    time_order: Annotated[
+        str | None, option("Predict each period from those before it.", "COLUMN")
+    ] = None,
+    by: By = None,
+    threshold: Threshold = None,
+    utilities: Utilities = None,
+    costs: Costs = None,
+    out: Out = None,
+    report: Report = None,
+    exclude: Exclude = None,
+    weight: Weight = None,
+    groups: Groups = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Fit a model, and repeat the whole fit to show how it will do on new rows."""
+    from ..data.table import require_columns
+
+    check_outputs([out, report], [data, utilities, costs])
+    estimator, payoffs = (
+        make_classifier(model, settings, seed, None),
+        payoff_tables(utilities, costs),
+    )
+    estimator.set_params(**{"progressbar": False} if model == "rule-list" else {})
+    by, exclude = by or [], exclude or []
+    named = {"sample_weight": weight, "groups": groups, "time": time_order}
+    X, y, sampling = read_training(data, file, target, [n for n in exclude if n not in by], **named)
+    columns = X.assign(**{values.name: values for values in sampling.values()})
+    require_columns(by, columns)
+    result = brl_pymc.validate(
+        estimator,
+        X.drop(columns=exclude, errors="ignore"),
+        y,
+        method=method,
+        folds=folds,
+        resamples=resamples,
+        by=columns[by],
+        random_state=seed,
+        n_jobs=jobs,
+        progress=lambda done, total: tell(f"Fitted {done} of {total}."),
+        threshold=threshold,
+        **sampling,
+        **payoffs,
+    )
+    texts = partial(summary, result.model, payoffs)
+    deliver(result.model, lambda: [*texts(), *_figures(result)], out, result.report, report)
+
+
+@with_options("file", file_options)
+def evaluate(
+    model: Model,
+    data: Data,
+    file: Any,
+    target: Annotated[
+        str | None, option("The outcome, if it has another name than in training.", "COLUMN")
+    ] = None,
+    by: By = None,
+    threshold: Threshold = None,
+    utilities: Utilities = None,
+    costs: Costs = None,
+    pos_label: Annotated[str | None, option("The class that is the event.", "CLASS")] = None,
+    report: Report = None,
+    weight: Weight = None,
+    weight_type: WeightType = None,
+    groups: Groups = None,
+    prevalence: Prevalence = None,
+) -> None:
+    """Score a saved model on held-out or external rows."""
+    from ..files.reading import read_file
+
+    check_outputs([report], [model, data, utilities, costs])
+    fitted, payoffs = load_model(model), payoff_tables(utilities, costs)
+    target, by = target or fitted.target_, by or []
+    named = {k: name for k, name in {"sample_weight": weight, "groups": groups}.items() if name}
+    needed = [target, *named.values(), *by]
+    frame = read_file(data, file, needed, trained=fitted.input_columns_).frame
+    result = brl_pymc.evaluate(
+        fitted,
+        frame,
+        frame[target],
+        by=frame[by],
+        weight_type=weight_type or "auto",
+        threshold=threshold,
+        pos_label=pos_label,
+        prevalence=read_prevalence(prevalence),
+        **{keyword: frame[name] for keyword, name in named.items()},
+        **payoffs,
+    )
+    deliver(fitted, lambda: _figures(result), None, result.report, report)
+
+
+def _figures(result: Any) -> list[str]:
+    """The scores, and the first of them in each subgroup."""
+    if not len(result.subgroups):
+        return [str(result)]
+    name = result.metrics.index[0]
+    table = result.subgroups.xs(name, level="score").rename(columns={"estimate": name})
+    text = table.astype({"rows": int}).to_string(float_format="{:.3f}".format, na_rep="-")
+    return [str(result), text]
