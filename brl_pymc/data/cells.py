@@ -14,6 +14,10 @@ type Level = str | int | float
 
 EPOCH = dt.datetime(1970, 1, 1)
 DAY = dt.timedelta(days=1)
+_FIRST, _LAST = (
+    (dt.datetime.min - EPOCH) / DAY,
+    (dt.datetime(9999, 12, 31, 23, 59, 59) - EPOCH) / DAY,
+)
 TRUTH = {"true": 1, "false": 0}
 CODE = r"0[0-9]+|0[0-9]{2}\.[0-9]+|[0-9]{16,}"  # as a number it would lose digits
 
@@ -80,7 +84,7 @@ def as_days(cell: Any) -> float | None:
 
 def as_moment(days: float) -> dt.datetime:
     """The moment so many days after the start of 1970, to the millisecond."""
-    return EPOCH + dt.timedelta(milliseconds=round(days * 86_400_000))
+    return EPOCH + dt.timedelta(milliseconds=round(min(max(days, _FIRST), _LAST) * 86_400_000))
 
 
 def distinct(values: Any) -> tuple[np.ndarray, list[Any]]:

@@ -411,4 +411,7 @@ def _floats(values: Values) -> np.ndarray:
 def _days(values: Values) -> np.ndarray:
     if isinstance(values, ExtensionArray):
         values = pd.to_datetime(pd.Series(values), utc=True).to_numpy(dtype="datetime64[us]")
-    return (values.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+    try:
+        return (values.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+    except OverflowError:
+        raise ValueError("A column holds a date that is thousands of years away.") from None

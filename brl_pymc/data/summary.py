@@ -10,7 +10,6 @@ COMMON = 5  # a value that so many rows share points at none of them
 
 _BINS = 10
 _TAIL = 0.05
-_LAST_DAY = 2_932_896.0
 
 
 @dataclass(frozen=True)
@@ -98,15 +97,14 @@ def summarize_numbers(
         return Summary(rows, missing), None
     below = np.append(0, totals.cumsum()) / totals.sum()
     places = np.searchsorted(below, np.arange(1, _BINS) / _BINS - 1e-12) - 1
-    digits = _digits(distinct[places[-1]] / 2 - distinct[places[0]] / 2, distinct[places[0]])
+    first, low, high, last = distinct[places[[0, 2, -3, -1]]].tolist()
+    digits = _digits((high - low) or (last - first), first)
     if distinct[0] % 1 == 0 and not (distinct % 1).any():
         digits = min(digits, 0)
     deciles = [
         value if total >= COMMON else round(value, digits)
         for value, total in zip(distinct[places].tolist(), totals[places].tolist(), strict=True)
     ]
-    if not with_extents:  # rounding must not carry a date past the year 9999
-        deciles = [min(decile, _LAST_DAY) for decile in deciles]
     cuts = sorted({cut for cut in deciles if distinct[0] <= cut < distinct[-1]})
     edges = [0, *below[np.searchsorted(distinct, cuts, side="right")], 1]
     extents = _extents(distinct, totals) if with_extents else ()

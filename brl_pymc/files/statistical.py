@@ -1,5 +1,8 @@
 """Stata, SPSS and SAS files, with their value labels."""
 
+import pickle
+import subprocess
+import sys
 import warnings
 from typing import IO, Any
 
@@ -11,21 +14,29 @@ from .source import Source
 from .typed import table_source
 
 _PROGRAMS = {"dta": "Stata", "sav": "SPSS", "sas7bdat": "SAS", "xport": "SAS transport"}
+# ReadStat can crash on a damaged file, so it gets a process of its own.
+_READER = """
+import io, pickle, sys, pyreadstat
+read = getattr(pyreadstat, f"read_{sys.argv[1]}")
+frame, facts = read(io.BytesIO(sys.stdin.buffer.read()), encoding=sys.argv[2] or None)
+pickle.dump((frame, facts.variable_value_labels, facts.variable_measure), sys.stdout.buffer)
+"""
 
 
 def open_statistical(stream: IO[bytes], kind: str, encoding: str | None) -> Source:
     """The whole file. The values that it declares missing are missing."""
-    import pyreadstat  # few files need it
-
-    try:
-        frame, facts = getattr(pyreadstat, f"read_{kind}")(stream, encoding=encoding)
-    except Exception as error:  # the library has no one class for damage
-        raise ValueError(f"The {_PROGRAMS[kind]} file cannot be read: {error}") from None
-    for name, labels in facts.variable_value_labels.items():
+    command = [sys.executable, "-P", "-c", _READER, kind, encoding or ""]
+    done = subprocess.run(command, input=stream.read(), capture_output=True, check=False)
+    if done.returncode:
+        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        cause = last_line.partition(": ")[2] if done.returncode == 1 else "it is damaged"
+        raise ValueError(f"The {_PROGRAMS[kind]} file cannot be read: {cause}")
+    frame, value_labels, measures = pickle.loads(done.stdout)
+    for name, labels in value_labels.items():
         values = frame[name].dropna().unique()
         used = {value: labels[value] for value in sorted(values) if value in labels}
         if used and len(used) == len(values):
-            frame[name] = _labelled(frame[name], used, facts.variable_measure[name] == "ordinal")
+            frame[name] = _labelled(frame[name], used, measures[name] == "ordinal")
         elif used:  # such as the two ends of a scale, or 99 for no answer
             pairs = [f"{plain(value)} = {label}" for value, label in used.items()]
             warnings.warn(
