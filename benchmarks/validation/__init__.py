@@ -1,0 +1,1 @@
+"""Outside references, simulations and timings for evaluate, validate and weights."""
