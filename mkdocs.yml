@@ -22,6 +22,8 @@ nav:
   - Guide:
       - rule-lists.md
       - editing.md
+      - validation.md
+      - weights.md
       - convergence.md
       - inclusion.md
       - checks.md
@@ -48,5 +50,6 @@ nav:
       - benchmarks/mining.md
       - benchmarks/networks.md
       - benchmarks/checks.md
+      - benchmarks/validation.md
       - benchmarks/features.md
   - contributing.md
