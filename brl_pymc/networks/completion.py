@@ -10,7 +10,7 @@ from collections.abc import Collection
 import numpy as np
 
 from .counts import Sample
-from .inference import log_sum
+from .kernels import left_out_shares
 from .network import PRIOR_ROWS, Network
 from .plan import CLASS, MAX_STEP_CELLS, Parents, Scope, cells
 from .pruning import kept_nodes, subgraph
@@ -30,7 +30,8 @@ def complete(
     inside = tuple(variables[node] for node in kept)
     network = Network.from_sample(inside, subgraph(parents, kept), sample.select(kept), "bayes")
     rows = _judging_rows(sample)
-    scores = np.log(np.maximum(network.predict(rows.states[kept]).T, np.finfo(float).tiny))
+    chances = np.maximum(network.predict(rows.states[kept]).T, np.finfo(float).tiny, order="C")
+    truth = rows.states[CLASS] * np.intp(len(rows.weights)) + np.arange(len(rows.weights))
     added: dict[int, Scope] = {}
 
     def best_trial(node: int) -> tuple[float, Scope, np.ndarray]:
@@ -38,17 +39,18 @@ def complete(
         options = [(CLASS, n) for n in near if cells((n, node), sample.sizes) <= MAX_STEP_CELLS]
         trials = []
         for given in [(CLASS,), *options]:
-            new = scores + _left_out_logs(sample.counts((*given, node)), rows, (*given, node))
-            new -= log_sum(new)
-            trials.append((_assured_gain(rows, scores, new), given, new))
+            shares = _left_out_shares(sample, rows, given, node)
+            changes = np.log(shares.take(truth) / np.einsum("cr,cr->r", chances, shares))
+            trials.append((_assured_gain(rows.weights, changes), given, shares))
         return max(trials, key=lambda trial: trial[0])
 
     promise = {node: best_trial(node)[0] for node in outside}
     for node in sorted(outside, key=lambda node: -promise[node]):
         if promise[node] > 0:
-            gain, given, new = best_trial(node)
+            gain, given, shares = best_trial(node)
             if gain > 0:
-                added[node], scores = given, new
+                added[node], chances = given, chances * shares
+                chances /= chances.sum(axis=0)
     # An added input loses its old arcs, so that it closes no cycle.
     unchanged = (tuple(p for p in of_node if p not in added) for of_node in parents)
     return tuple(added.get(node, of_node) for node, of_node in enumerate(unchanged))
@@ -63,20 +65,14 @@ def _judging_rows(sample: Sample) -> Sample:
     return Sample(sample.states.take(rows, axis=1), sample.sizes, sample.weights[rows])
 
 
-def _left_out_logs(counts: np.ndarray, rows: Sample, family: Scope) -> np.ndarray:
-    """A child's log probability (class, row), from the counts less that row; 0 where unknown."""
-    states = rows.states[list(family)].astype(np.intp)
-    known = (states < np.array(counts.shape)[:, None]).all(axis=0)
-    label, *given, state = states * known
-    own = (np.arange(len(counts))[:, None] == label) * np.minimum(rows.weights, 1) * known
-    prior = PRIOR_ROWS / counts.size
-    totals = counts.sum(axis=-1)[:, *given].reshape(len(counts), -1)
-    shares = (counts[:, *given, state] - own + prior) / (totals - own + prior * counts.shape[-1])
-    return np.log(shares) * known
+def _left_out_shares(sample: Sample, rows: Sample, given: Scope, node: int) -> np.ndarray:
+    """A child's probability (class, row), given the class and at most one other parent."""
+    counts = sample.counts((*given, node)).reshape(sample.sizes[CLASS], -1, sample.sizes[node])
+    label, state = rows.states[CLASS], rows.states[node]
+    other = rows.states[given[1]] if len(given) > 1 else np.zeros_like(state)
+    return left_out_shares(counts, label, other, state, rows.weights, PRIOR_ROWS)
 
 
-def _assured_gain(rows: Sample, old: np.ndarray, new: np.ndarray) -> float:
-    """A lower bound on the gain in the log probability of the true classes."""
-    truth = rows.states[CLASS], np.arange(len(rows.weights))
-    changes = new[truth] - old[truth]
-    return round(rows.weights @ changes - _STANDARD_ERRORS * np.sqrt(rows.weights @ changes**2), 6)
+def _assured_gain(weights: np.ndarray, changes: np.ndarray) -> float:
+    """A lower bound on the gain, from each row's change in the log probability of its class."""
+    return round(weights @ changes - _STANDARD_ERRORS * np.sqrt(weights @ changes**2), 6)

@@ -4,10 +4,47 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+
+
+class Packing(NamedTuple):
+    """Nodes in packs, the states of each pack as the digits of one code.
+
+    Attributes
+    ----------
+    codes : ndarray of uint16, (pack, row)
+    spans : ndarray (pack,)
+        How many codes each pack has.
+    pack_of, strides, radices : ndarray (node,)
+        A node's state is ``codes[pack_of] // stride % radix``.
+    """
+
+    codes: np.ndarray
+    spans: np.ndarray
+    pack_of: np.ndarray
+    strides: np.ndarray
+    radices: np.ndarray
+
+
+def pack(states: np.ndarray, radices: Sequence[int], most: int) -> Packing:
+    """Neighbouring nodes in packs of at most so many codes, or else alone."""
+    spans: list[int] = []
+    places = []
+    for radix in radices:
+        if not spans or spans[-1] * radix > most:
+            spans.append(1)
+        places.append((len(spans) - 1, spans[-1]))
+        spans[-1] *= radix
+    codes = states
+    if len(spans) < len(radices):
+        codes = np.zeros((len(spans), states.shape[1]), np.uint16)
+        for of_node, (index, stride) in zip(states, places, strict=True):
+            codes[index] += of_node * np.uint16(stride)
+    pack_of, strides = np.array(places).T.copy()
+    return Packing(codes, np.array(spans), pack_of, strides, np.array(radices))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +86,17 @@ class Sample:
         weights = np.bincount(groups, self.weights)
         return type(self)(self.states.take(examples, axis=1), self.sizes, weights)
 
+    def packed(self, most: int) -> Packing:
+        """The nodes in packs of at most so many codes."""
+        if most not in self._packings:
+            radices = [size + gap for size, gap in zip(self.sizes, self.has_gaps, strict=True)]
+            self._packings[most] = pack(self.states, radices, most)
+        return self._packings[most]
+
+    @cached_property
+    def _packings(self) -> dict[int, Packing]:
+        return {}
+
     @cached_property
     def total(self) -> float:
         """The weight of all rows."""
@@ -74,13 +122,14 @@ class Sample:
 def distinct_rows(states: np.ndarray, sizes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """Each row's group of equal rows, and one row of each group."""
     key, span = np.zeros(states.shape[1], dtype=np.int64), 1
-    for of_node, size in zip(states, sizes, strict=True):
-        if span * (size + 1) > 2**62:
+    packing = pack(states, [size + 1 for size in sizes], 2**16)
+    for codes, size in zip(packing.codes, packing.spans.tolist(), strict=True):
+        if span * size > 2**62:
             key, distinct = pd.factorize(key)
             span = len(distinct)
-        key *= size + 1
-        key += of_node
-        span *= size + 1
+        key *= size
+        key += codes
+        span *= size
     groups, distinct = pd.factorize(key)
     examples = np.empty(len(distinct), dtype=np.intp)
     examples[groups] = np.arange(len(groups))

@@ -1,15 +1,19 @@
 """Scores of a node's possible parent sets."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import prod
 
 import numpy as np
 
 from .counts import Sample
-from .kernels import family_gains
+from .kernels import extension_gains, family_gains
 from .network import PRIOR_ROWS
-from .plan import MAX_STEP_CELLS, cells
+from .orders import without_supersets
+from .plan import MAX_STEP_CELLS
 
 type Family = int  # a set of parents, as bits
+
+_PACK_CODES = 128
 
 
 def members(family: Family) -> tuple[int, ...]:
@@ -19,9 +23,16 @@ def members(family: Family) -> tuple[int, ...]:
 
 def gains(sample: Sample, child: int, base: Iterable[int], extras: Sequence[int]) -> list[float]:
     """The log Bayes factor, against no parents, of `base` with each of `extras` in turn."""
-    sizes, fixed, each = (np.array(a, np.int64) for a in (sample.sizes, sorted(base), extras))
-    states, weights, known = sample.states, sample.weights, sample.known[child]
-    return family_gains(states, sizes, weights, child, known, fixed, each, PRIOR_ROWS).tolist()
+    fixed, each = np.array(sorted(base), np.int64), np.array(extras, np.int64)
+    n_cells = prod(sample.sizes[node] for node in (child, *fixed))
+    return family_gains(*_counted(sample, child, n_cells), fixed, each, PRIOR_ROWS).tolist()
+
+
+def _counted(sample: Sample, child: int, n_cells: float) -> tuple:
+    """The kernels' first arguments. Packs save passes over the rows, but have larger tables."""
+    packing = sample.packed(_PACK_CODES if n_cells * _PACK_CODES < len(sample.weights) else 1)
+    sizes, known = np.array(sample.sizes), sample.known[child]
+    return sample.states, sizes, sample.weights, packing, child, known
 
 
 class Families:
@@ -48,8 +59,10 @@ class Families:
 
     def climb(self, start: Family, allowed: Sequence[int]) -> Iterator[list[int]]:
         """Add the best parent while that helps; at each step, the parents from best to worst."""
-        while larger := self._extend(start, allowed, self.sample, range(len(self.sample.sizes))):
-            larger.sort(key=self.scores.__getitem__, reverse=True)
+        nodes = np.arange(len(self.sample.sizes))
+        is_allowed = np.zeros(len(nodes), bool)
+        is_allowed[allowed] = True
+        while larger := self._extend([start], is_allowed, self.sample, nodes):
             yield [(family ^ start).bit_length() - 1 for family in larger]
             # The first step is always taken, since two parents may matter only together.
             if start != self.forced and self.scores[larger[0]] <= self.scores.get(start, -np.inf):
@@ -63,38 +76,43 @@ class Families:
 
     def explore(self, candidates: list[int], beam: Sequence[int]) -> None:
         """Score sets of the candidates by size, extending so many of the best of each size."""
-        nodes = sorted({self.child, *members(self.forced), *candidates})
-        sample = self.sample.select(nodes).merged()
-        level = [self.forced]
+        nodes = np.array(sorted({self.child, *members(self.forced), *candidates}))
+        sample = self.sample.select(nodes.tolist()).merged()
+        level, is_allowed = [self.forced], np.ones(len(nodes), bool)
         for width in beam:
-            level.sort(key=self.scores.__getitem__, reverse=True)
-            larger = (self._extend(family, candidates, sample, nodes) for family in level[:width])
-            level = list(dict.fromkeys(family for found in larger for family in found))
+            if level:
+                level = self._extend(level[:width], is_allowed, sample, nodes)
 
-    def useful(self) -> list[tuple[int, float]]:
-        """The sets that beat all their subsets, with their scores, best first."""
-        families, scores = np.array(list(self.scores)), np.array(list(self.scores.values()))
-        left, kept = families[np.argsort(-scores, kind="stable")], []
-        while len(left):
-            best = int(left[0])
-            kept.append((best, self.scores[best]))
-            left = left[left & best != best]
-        return kept
+    def useful(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sets that beat all their subsets, and their scores, best first."""
+        families = np.fromiter(self.scores, np.int64, len(self.scores))
+        scores = np.fromiter(self.scores.values(), float, len(self.scores))
+        ranked = np.argsort(-scores, kind="stable")
+        kept = ranked[without_supersets(families[ranked])]
+        return families[kept], scores[kept]
 
     def _extend(
-        self, base: Family, extras: Iterable[int], sample: Sample, nodes: Sequence[int]
+        self, bases: list[Family], is_allowed: np.ndarray, sample: Sample, nodes: np.ndarray
     ) -> list[Family]:
-        """Score `base` with each extra parent that fits, on a sample of the given nodes."""
-        sizes, parents = self.sample.sizes, members(base)
-        room = MAX_STEP_CELLS * sizes[0] // cells([self.child, *parents], sizes)
-        larger = {
-            extra: base | 1 << extra
-            for extra in extras
-            if extra != self.child and extra not in parents and sizes[extra] <= room
-        }
-        if new := [extra for extra, family in larger.items() if family not in self.scores]:
-            at = nodes.index
-            found = gains(sample, at(self.child), map(at, parents), list(map(at, new)))
-            for extra, gain in zip(new, found, strict=True):
-                self.scores[larger[extra]] = gain - self.arc_cost * (len(parents) + 1)
-        return list(larger.values())
+        """Bases of one size with each allowed parent that fits, best first.
+
+        They are scored on a sample of the given `nodes`.
+        """
+        sizes, child = np.array(sample.sizes), int(nodes.searchsorted(self.child))
+        column, bits = np.array(bases)[:, None], 1 << nodes
+        within = column & bits != 0
+        n_cells = sizes[child] * np.where(within, sizes, 1).prod(axis=1, keepdims=True)
+        fits = is_allowed & ~within & (sizes * n_cells <= MAX_STEP_CELLS * self.sample.sizes[0])
+        fits[:, child] = False
+        larger = dict(
+            zip((column | bits)[fits].tolist(), np.flatnonzero(fits).tolist(), strict=True)
+        )
+        if new := [family for family in larger if family not in self.scores]:
+            places = [larger[family] for family in new]
+            wanted = np.zeros(fits.shape, bool)
+            wanted.flat[places] = True
+            counted = _counted(sample, child, n_cells.max())
+            found = extension_gains(*counted, within, wanted, PRIOR_ROWS).take(places)
+            cost = self.arc_cost * (bases[0].bit_count() + 1)
+            self.scores.update(zip(new, (found - cost).tolist(), strict=True))
+        return sorted(larger, key=self.scores.__getitem__, reverse=True)

@@ -1,71 +1,102 @@
-"""The two inner loops of the structure search."""
+"""The inner loops that count rows and score parent sets."""
 
 from math import lgamma, log, sqrt
 
 import numpy as np
 from numba import njit
 
+from .counts import Packing
+
 _CAUTION = 4.0  # standard errors; many parent sets are tried, so luck must seldom pass
 
+_kernel = njit(cache=True, nogil=True, error_model="numpy")
 
-@njit(cache=True, nogil=True)
+
+@_kernel
 def family_gains(
     states: np.ndarray,
     sizes: np.ndarray,
     weights: np.ndarray,
+    packing: Packing,
     child: int,
     child_rows: float,
     base: np.ndarray,
     extras: np.ndarray,
     prior_rows: float,
 ) -> np.ndarray:
-    """The `_gain` of the parents `base` with each of `extras` in turn."""
+    """The `_gain` of the parents `base` with each of `extras` in turn.
+
+    One count of a pack gives the tables of all the extras in it.
+    """
     n_states, n_rows = sizes[child], len(weights)
     cell = np.empty(n_rows, np.uint32)
     for row in range(n_rows):
         cell[row] = states[child, row]
     n_cells = n_states
     for parent in base:
-        column, size = states[parent], sizes[parent]
+        column, size, gap = states[parent], np.uint32(sizes[parent]), np.uint32(n_cells)
         for row in range(n_rows):
-            known = (cell[row] < n_cells) & (column[row] < size)
-            cell[row] = column[row] * n_cells + cell[row] if known else n_cells * size
-        n_cells *= size
+            known = (cell[row] < gap) & (column[row] < size)
+            cell[row] = column[row] * gap + cell[row] if known else gap * size
+        n_cells *= sizes[parent]
+    packs, n_packs = np.empty(len(extras), np.int64), 0
+    place = np.full(len(packing.spans), -1)
+    for node in extras:
+        if place[packing.pack_of[node]] < 0:
+            packs[n_packs], place[packing.pack_of[node]] = packing.pack_of[node], n_packs
+            n_packs += 1
     gains = np.zeros(len(extras))
-    for start in range(0, len(extras), 4):
-        counts = _count_four(states, extras[start:], cell, weights, n_cells, sizes)
-        for index in range(start, min(start + 4, len(extras))):
-            table = counts[index - start, : sizes[extras[index]], :n_cells].copy()
-            gains[index] = _gain(table.reshape(-1, n_states), child_rows, prior_rows)
+    for start in range(0, n_packs, 4):
+        four = packs[start : min(start + 4, n_packs)]
+        counts = _count_four(packing.codes, four, cell, weights, n_cells, packing.spans)
+        for index, node in enumerate(extras):
+            at = place[packing.pack_of[node]] - start
+            if at >= 0 and at < 4:
+                table = _unpacked(counts[at], packing, node, sizes[node], n_cells)
+                gains[index] = _gain(table.reshape(-1, n_states), child_rows, prior_rows)
     return gains
 
 
-@njit(cache=True, nogil=True)
+@_kernel
+def _unpacked(
+    counts: np.ndarray, packing: Packing, node: int, size: int, n_cells: int
+) -> np.ndarray:
+    """A node's counts (state, cell) from those of its pack, without the gaps."""
+    table, stride = np.zeros((size, n_cells)), packing.strides[node]
+    for first in range(0, packing.spans[packing.pack_of[node]], stride * packing.radices[node]):
+        for state in range(size):
+            for code in range(first + state * stride, first + (state + 1) * stride):
+                for cell in range(n_cells):
+                    table[state, cell] += counts[code, cell]
+    return table
+
+
+@_kernel
 def _count_four(
-    states: np.ndarray,
-    nodes: np.ndarray,
+    codes: np.ndarray,
+    packs: np.ndarray,
     cell: np.ndarray,
     weights: np.ndarray,
     n_cells: int,
-    sizes: np.ndarray,
+    spans: np.ndarray,
 ) -> np.ndarray:
-    """Counts (node, state, cell) of the first four nodes; the last of an axis takes the gaps.
+    """Counts (pack, code, cell) of up to four packs; the last cell takes the gaps.
 
     Each count must wait for the last one of its cell, so four tables take little longer than one.
     """
-    last = len(nodes) - 1
-    a, b, c, d = nodes[0], nodes[min(1, last)], nodes[min(2, last)], nodes[min(3, last)]
-    counts = np.zeros((4, max(sizes[a], sizes[b], sizes[c], sizes[d]) + 1, n_cells + 1))
+    last = len(packs) - 1
+    a, b, c, d = packs[0], packs[min(1, last)], packs[min(2, last)], packs[min(3, last)]
+    counts = np.zeros((4, max(spans[a], spans[b], spans[c], spans[d]), n_cells + 1))
     for row in range(len(weights)):
         at, weight = cell[row], weights[row]
-        counts[0, states[a, row], at] += weight
-        counts[1, states[b, row], at] += weight
-        counts[2, states[c, row], at] += weight
-        counts[3, states[d, row], at] += weight
+        counts[0, codes[a, row], at] += weight
+        counts[1, codes[b, row], at] += weight
+        counts[2, codes[c, row], at] += weight
+        counts[3, codes[d, row], at] += weight
     return counts
 
 
-@njit(cache=True, nogil=True)
+@_kernel
 def _gain(table: np.ndarray, child_rows: float, prior_rows: float) -> float:
     """The log Bayes factor (BDeu) of a table (parents, child), against having no parents.
 
@@ -94,7 +125,7 @@ def _gain(table: np.ndarray, child_rows: float, prior_rows: float) -> float:
     return gain + max((gain - _CAUTION**2) * lost / rows - _CAUTION * error, 0.0)
 
 
-@njit(cache=True, nogil=True)
+@_kernel
 def _evidence(table: np.ndarray, prior_rows: float) -> float:
     """The log Dirichlet-multinomial probability of one sequence with each line's counts."""
     in_cell, in_line = prior_rows / table.size, prior_rows / len(table)
@@ -110,49 +141,51 @@ def _evidence(table: np.ndarray, prior_rows: float) -> float:
     return evidence
 
 
-@njit(cache=True, nogil=True)
-def reorder(
-    order: np.ndarray, masks: np.ndarray, scores: np.ndarray, noise: np.ndarray
+@_kernel
+def extension_gains(
+    states: np.ndarray,
+    sizes: np.ndarray,
+    weights: np.ndarray,
+    packing: Packing,
+    child: int,
+    child_rows: float,
+    bases: np.ndarray,
+    wanted: np.ndarray,
+    prior_rows: float,
 ) -> np.ndarray:
-    """Move each node in turn to its best place in `order`; return each node's best parent set.
+    """`family_gains` of several bases: ``bases`` and ``wanted`` are masks (base, node)."""
+    gains = np.zeros(wanted.shape)
+    for index in range(len(bases)):
+        base, extras = np.nonzero(bases[index])[0], np.nonzero(wanted[index])[0]
+        if len(extras):
+            found = family_gains(
+                states, sizes, weights, packing, child, child_rows, base, extras, prior_rows
+            )
+            for at, extra in enumerate(extras):
+                gains[index, extra] = found[at]
+    return gains
 
-    ``masks[node]`` holds its parent sets as bits, best ``scores`` first, and ends with the empty
-    set. ``noise[sweep, node, place]`` is added to the score of each place.
+
+@_kernel
+def left_out_shares(
+    counts: np.ndarray,
+    label: np.ndarray,
+    given: np.ndarray,
+    state: np.ndarray,
+    weights: np.ndarray,
+    prior_rows: float,
+) -> np.ndarray:
+    """Each row's P(state | class, given) as (class, row), from the counts less that row.
+
+    The counts have the axes (class, given, state). A row with a gap gets 1.
     """
-    n_nodes = len(order)
-    for sweep in range(len(noise)):
-        for node in range(n_nodes):
-            place = 0
-            while order[place] != node:
-                place += 1
-            for index in range(place, 0, -1):
-                order[index] = order[index - 1]
-            before, own = 0, _first_within(masks[node], 0)
-            place, best, change = 0, scores[node, own] + noise[sweep, node, 0], 0.0
-            for index in range(1, n_nodes):
-                other = order[index]
-                choice = _first_within(masks[other], before | 1 << node)
-                if masks[other, choice] >> node & 1:
-                    change += scores[other, _first_within(masks[other], before)]
-                    change -= scores[other, choice]
-                before |= 1 << other
-                own = _first_within(masks[node], before)
-                score = change + scores[node, own] + noise[sweep, node, index]
-                if score > best:
-                    place, best = index, score
-            for index in range(place):
-                order[index] = order[index + 1]
-            order[place] = node
-    choices, before = np.empty(n_nodes, np.int64), 0
-    for node in order:
-        choices[node] = _first_within(masks[node], before)
-        before |= 1 << node
-    return choices
-
-
-@njit(cache=True, nogil=True)
-def _first_within(masks: np.ndarray, allowed: int) -> int:
-    index = 0
-    while masks[index] & ~allowed:
-        index += 1
-    return index
+    n_classes, n_given, n_states = counts.shape
+    prior, totals = prior_rows / counts.size, counts.sum(axis=2)
+    shares = np.ones((n_classes, len(weights)))
+    for code in range(n_classes):
+        for row in range(len(weights)):
+            if given[row] < n_given and state[row] < n_states:
+                own = min(weights[row], 1.0) * (label[row] == code)
+                count, total = counts[code, given[row], state[row]], totals[code, given[row]]
+                shares[code, row] = (count - own + prior) / (total - own + prior * n_states)
+    return shares

@@ -11,7 +11,7 @@ import numpy as np
 
 from .counts import Sample
 from .families import Families, members
-from .kernels import reorder
+from .orders import member_index, reorder
 from .plan import CLASS, Parents
 
 _RANKINGS = 3
@@ -20,6 +20,7 @@ _BEAM = (1, 12, 40, 15, 5)
 _STARTS = 6
 _SWEEPS = 80
 _ROUNDS = 2
+_COLD = 1e-6
 _FORBIDDEN = -1e3  # per row, far below any real score
 
 
@@ -59,18 +60,16 @@ def _best_order(
     """The best of a known order and of several annealed ones, with each node's parent set."""
     n_nodes = len(families)
     useful = [of_node.useful() for of_node in families]
-    masks = np.zeros((n_nodes, max(map(len, useful)) + 1), dtype=np.int64)
+    masks = np.zeros((n_nodes, max(len(found) for found, _ in useful) + 1), dtype=np.int64)
     scores = np.full(masks.shape, _FORBIDDEN * max(n_rows, 1e3))
-    for node, found in enumerate(useful):
-        masks[node, : len(found)], scores[node, : len(found)] = zip(*found, strict=True)
+    for node, (found, of_found) in enumerate(useful):
+        masks[node, : len(found)], scores[node, : len(found)] = found, of_found
     temperatures = np.geomspace(max(n_rows / 30, 1), 0.3, _SWEEPS)
-    temperatures[-5:] = 1e-6
-    results = []
-    for heat in [np.zeros(n_nodes), *[temperatures] * _STARTS]:
+    temperatures[-5:] = _COLD
+    index, results = member_index(masks), []
+    for heat in [np.full(n_nodes, _COLD), *[temperatures] * _STARTS]:
         order = known.copy()
-        # With Gumbel noise on the scores, the best place is a draw at that temperature.
-        noise = np.log(rng.standard_exponential((len(heat), n_nodes, n_nodes)))
-        noise *= -heat[:, None, None]
-        chosen = np.arange(n_nodes), reorder(order, masks, scores, noise)
+        draws = rng.random((len(heat), n_nodes))
+        chosen = np.arange(n_nodes), reorder(order, masks, scores, index, heat, draws)
         results.append((scores[chosen].sum(), order, masks[chosen].tolist()))
     return max(results, key=lambda result: result[0])[1:]

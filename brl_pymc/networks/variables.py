@@ -126,7 +126,10 @@ def _binned(column: Column, values: np.ndarray, weights: np.ndarray, bins: int) 
     """One state for each value if they are few, and otherwise quantile bins."""
     distinct = pd.unique(values[:1000])  # a first look spares most columns the whole pass
     if len(distinct) <= bins + 1:
-        distinct = pd.unique(values)
+        is_new = np.ones(len(values), bool)
+        for value in distinct:  # comparing is several times quicker than hashing
+            is_new &= values != value
+        distinct = pd.unique(np.append(distinct, values[is_new]))
     distinct = distinct[~np.isnan(distinct)]
     if len(distinct) <= bins and np.isfinite(distinct).all():
         distinct.sort()

@@ -59,7 +59,8 @@ def _coded(
     width = len(str(most)) + 1
     unknown = number(10 ** (width - 1))
     first = number(10 ** (width - 1) + 1)
-    parts, decoded = [exp.Literal.string("")] * 2, {}  # CONCAT may need two
+    parts: list[Sql] = [exp.Literal.string("")] * 2  # CONCAT may need two
+    decoded = {}
     for place, (name, state) in enumerate(states.items()):
         parts.append(exp.cast(call("COALESCE", total([state, first]), unknown), "varchar(9)"))
         digits = call("SUBSTRING", verbatim(key), number(place * width + 1), number(width))
