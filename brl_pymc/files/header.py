@@ -91,7 +91,8 @@ def _check_header(cells: Sequence[str], body: Rows, needed: Collection[str]) -> 
         )
     roles = _roles(body[0], body[1:]) if body else []
     n_words = roles.count("name") + roles.count("wording")
-    if "data" not in roles and n_words > 1 and 2 * n_words >= len(roles):
+    no_units = bool(body) and set(body[0]) == {"", "-"}  # what a row of units has for counts
+    if no_units or ("data" not in roles and n_words > 1 and 2 * n_words >= len(roles)):
         raise ValueError(
             "The row below the names is a second header, of wordings or units: "
             f"{quoted([cell[:40] for cell in body[0] if cell], 3)}. Remove it, or say --header "

@@ -2,6 +2,8 @@
 
 import errno
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -81,3 +83,9 @@ def test_a_damaged_model_gets_one_line(run, tmp_path, cut):
     (tmp_path / "m.nc").write_bytes(content[:100] + bytes(400) + content[500:-cut])
     error = run("predict m.nc t.csv", status=1).err
     assert (error.count("\n"), "m.nc is damaged" in error) == (1, True)
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc"), reason="needs a folder that no one can write to")
+def test_pytensor_starts_without_a_writable_home():
+    code = "import brl_pymc, pytensor"
+    subprocess.run([sys.executable, "-c", code], env=os.environ | {"HOME": "/proc/no"}, check=True)

@@ -98,6 +98,7 @@ def test_an_archive_of_several_files_is_refused(path):
         (CSV.partition("\n")[2], "no header.*--no-header"),
         ("x,o,win\no,x,lose\nx,o,lose\no,o,win\n", "no header"),
         (CSV.replace("\n", "\nYou,How old are you?,Which arm were you in?\n", 1), "second header"),
+        (CSV.replace("\n", "\n,-,\n", 1), "second header"),
         (CSV + "Total,1350,\n", "totals"),
         (CSV + ",1350,\n", "totals"),
     ],
