@@ -32,6 +32,7 @@ nav:
       - networks.md
       - decisions.md
       - files.md
+      - new-rows.md
       - saving.md
       - export.md
   - Method:
