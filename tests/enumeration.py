@@ -11,7 +11,8 @@ from scipy.stats import poisson
 
 from brl_pymc import Antecedents, build_model
 from brl_pymc.data.bitsets import pack
-from brl_pymc.sampler.target import Priors, make_target
+from brl_pymc.rules.prior import Priors
+from brl_pymc.sampler.target import make_target
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Small:
         }
 
     def log_prior(self, rules):
-        rate, size_rate, _ = self.priors
+        rate, size_rate = self.priors[:2]
         left = list(self.cardinalities)
         total = poisson.logpmf(len(rules), rate) - poisson.logcdf(len(left), rate)
         for size in (self.cardinalities[rule] for rule in rules):
@@ -68,8 +69,8 @@ class Small:
 
     def target(self):
         return make_target(
+            Antecedents.from_columns(self.matches, self.cardinalities),
             pack(self.matches.T),
-            np.array(self.cardinalities),
             self.labels,
             self.weights,
             self.priors,
@@ -79,9 +80,8 @@ class Small:
     def model(self, **options):
         pool = Antecedents.from_columns(self.matches, self.cardinalities)
         rows = pd.DataFrame(self.matches).add_prefix("x")
-        return build_model(
-            pool, rows, self.labels, sample_weight=self.weights, **self.priors._asdict(), **options
-        )
+        priors = dict(zip(Priors._fields[:3], self.priors, strict=False))
+        return build_model(pool, rows, self.labels, sample_weight=self.weights, **priors | options)
 
 
 def small(cardinalities, alpha=(1.0, 1.0), rate=2.0, longest=None, rows=24, seed=0):

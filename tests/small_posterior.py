@@ -85,5 +85,5 @@ def list_shares(lists):
 
 @cache
 def sampled():
-    options = {"draws": 1000, "proposals_per_draw": 100, "random_state": 0}
+    options = {"draws": 1000, "proposals_per_draw": 400, "random_state": 0}
     return sample_rule_lists(POOL, X, Y, **PRIOR, **options)[0]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from brl_pymc.sampler.target import Priors
+from brl_pymc.rules.prior import Priors
 from tests.enumeration import Small
 
 

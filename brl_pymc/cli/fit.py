@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import brl_pymc
 
@@ -21,6 +21,8 @@ from .options import (
 )
 from .settings import ESTIMATORS, WeightType, make_classifier, model_settings
 from .terminal import show, tell, tell_reading
+
+NOT_FIT_FOR_USE = 3  # the exit status
 
 Target = Annotated[str, option("The column to predict.", "COLUMN")]
 Exclude = Annotated[list[str] | None, option("A column to leave out. Repeatable.", "COLUMN")]
@@ -50,6 +52,9 @@ def fit(
     groups: Groups = None,
     utilities: Utilities = None,
     costs: Costs = None,
+    warm_start: Annotated[
+        Path | None, option("Carry on sampling this saved fit to the same rows.", "MODEL")
+    ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
@@ -58,7 +63,7 @@ def fit(
     from ..validation.decisions import read_payoffs
 
     check_outputs([out, report], [data, utilities, costs])
-    classifier = make_classifier(model, settings, seed, jobs)
+    classifier = make_classifier(model, settings, seed, jobs, warm_start)
     X, y, sampling = read_training(data, file, target, exclude, sample_weight=weight, groups=groups)
     if payoffs := payoff_tables(utilities, costs):
         if model != "rule-list":
@@ -154,6 +159,8 @@ def deliver(
             if report:
                 write_report(report)
                 tell(f"Wrote the report to {report}.")
+    if classifier.convergence is not None and not classifier.convergence.usable:
+        raise Exit(NOT_FIT_FOR_USE)
 
 
 def summary(classifier: Any, payoffs: dict[str, Any]) -> list[str]:
@@ -174,6 +181,6 @@ def summary(classifier: Any, payoffs: dict[str, Any]) -> list[str]:
     if payoffs:
         parts.append(classifier.rule_actions(**payoffs).round(3).to_string())
     convergence = classifier.convergence_
-    if convergence.converged:
+    if convergence.usable:
         return [*parts, convergence.verdict]
     return ["*** NOT CONVERGED: do not rely on this list. ***", *parts, str(convergence)]

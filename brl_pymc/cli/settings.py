@@ -58,6 +58,10 @@ def model_settings(
     ] = None,
     weight_type: WeightType = None,
     prevalence: Prevalence = None,
+    pool: Annotated[
+        str | None, option("all conjunctions, or the paper's frequent ones.", "all|frequent")
+    ] = None,
+    max_time: Annotated[float | None, option("End the fit within this time.", "SECONDS")] = None,
     bins: Annotated[int | None, option("Into how many parts numbers are cut.", "N")] = None,
     min_support: Annotated[
         float | None, option("The least share of some class that a rule must match.", "SHARE")
@@ -93,9 +97,16 @@ def _signs(texts: list[str] | None) -> dict[str, int]:
     return {name: int(values[0]) for name, values in signs.items()}
 
 
-def make_classifier(model: str, settings: dict[str, Any], seed: int, jobs: int | None) -> Any:
-    """An unfitted classifier. A setting that it does not have is refused, not ignored."""
+def make_classifier(
+    model: str, settings: dict[str, Any], seed: int, jobs: int | None, earlier: Any = None
+) -> Any:
+    """An unfitted classifier, or a saved one to carry on. A setting that it lacks is refused."""
     classifier = getattr(brl_pymc, ESTIMATORS[model])()
+    if earlier is not None:
+        classifier = brl_pymc.load(earlier)
+        if model != "rule-list" or "warm_start" not in classifier.get_params():
+            raise ValueError("--warm-start is for rule lists; a network is not sampled.")
+        classifier.set_params(warm_start=True, max_time=None, draws=None, proposals_per_draw=None)
     if model == "rule-list":
         settings = {_RULE_LIST_NAMES.get(name, name): value for name, value in settings.items()}
         return classifier.set_params(**settings, random_state=seed, n_jobs=jobs, progressbar=True)

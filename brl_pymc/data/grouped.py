@@ -30,6 +30,12 @@ def whole_weights(weights: np.ndarray) -> tuple[np.ndarray, float]:
     return whole, 0.5**finest
 
 
+def rounded_weights(weights: np.ndarray) -> np.ndarray:
+    """The weights that are counted in place of these."""
+    whole, unit = whole_weights(weights)
+    return whole * unit
+
+
 def scramble(word: Any) -> Any:
     """Mix one word, or each of an array's, so that every bit depends on all of its bits."""
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -6,6 +6,7 @@ MAX_CELLS = 500_000_000  # 4 GB once encoded
 MAX_FILE_BYTES = 4_000_000_000  # of a training file once read: its text, and 8 for each cell
 MAX_CLASSES = 100
 MAX_ANTECEDENTS = 100_000
+MAX_CONDITIONS = 32_767  # that the default model joins
 MAX_POOL_BITS = 32_000_000_000  # rows x antecedents; 4 GB as bitsets
 
 
@@ -26,6 +27,11 @@ def check_pool_size(n_antecedents: int, n_rows: int) -> None:
     remedy = "use a smaller pool"
     _check(n_antecedents, MAX_ANTECEDENTS, "antecedents", remedy)
     _check(n_antecedents * n_rows, MAX_POOL_BITS, "pairs of row and antecedent", remedy)
+
+
+def check_condition_count(n_conditions: int) -> None:
+    """Refuse more conditions than a rule's code has room for."""
+    _check(n_conditions, MAX_CONDITIONS, "conditions", "leave columns out")
 
 
 def _check(count: int, limit: int, what: str, remedy: str) -> None:

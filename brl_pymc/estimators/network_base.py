@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..data.columns import Column
 from ..data.labels import known_labels
+from ..data.parameters import check_choice, check_whole
 from ..networks import explain, uncertainty
 from ..networks.counts import Sample
 from ..networks.network import Network, Parameters
@@ -20,7 +21,6 @@ from ..networks.variables import Variable, discretize
 from ..output.atomic import atomic_write
 from ..output.bif import network_bif
 from .base import TableClassifier
-from .parameters import check_choice, check_whole
 
 if TYPE_CHECKING:
     import pymc as pm

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.parameters import check_choice, check_fraction, check_whole
 from ..networks.constraints import forced_pairs
 from ..networks.counts import Sample
 from ..networks.independence import Statistic
@@ -16,7 +17,6 @@ from ..networks.skeleton import Testing
 from ..networks.tree import naive_parents, tree_parents
 from ..networks.variables import Variable
 from .network_base import NetworkClassifier
-from .parameters import check_choice, check_fraction, check_whole
 
 
 class NaiveBayesClassifier(NetworkClassifier):

@@ -9,12 +9,17 @@ import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph.basic import Variable
 
-from ..data.labels import Labels, learn_labels
+from ..data.grouped import rounded_weights
+from ..data.labels import Labels, known_labels, learn_labels
 from ..data.limits import check_pool_size
 from ..posterior.draws import Posterior, Training, describe_model, pool_of
 from ..rules.antecedents import Antecedents
+from ..rules.conjunctions import Conjunctions
+from ..rules.prior import CENTRES, MEAN_LENGTH, MEDIAN_TOTAL_ALPHA, Around
+from ..sampler.codes import SHIFTS
 from . import distributions
 from . import step as step  # importing it lets a bare pm.sample() find RuleListStep
+from .list_priors import rule_list
 
 _MOST_DEFAULT_SLOTS = 400
 
@@ -31,32 +36,35 @@ def build_model(
     y: Any,
     *,
     sample_weight: Any = None,
-    expected_length: Any = 5.0,
+    expected_length: Any = "auto",
     expected_cardinality: Any = 1.0,
-    alpha: Any = 1.0,
+    alpha: Any = "auto",
     slots: int | None = None,
 ) -> pm.Model:
-    """Build the model of Letham et al. (2015), for `pm.sample` to sample with `RuleListStep`.
+    """Build the model of a rule list, for `pm.sample` to sample with `RuleListStep`.
 
-    Its random variables are ``antecedents`` (pool indices in list order, padded with -1),
-    ``theta`` (a row for each slot, and a last one for the default rule) and ``y``.
+    Its random variables are the list, ``theta`` (a row for each slot, and a last one for the
+    default rule), ``y``, and ``alpha`` if that has its hyperprior. The list is ``antecedents`` for
+    a fixed pool, and ``conditions`` (slot, place) over all conjunctions; both are padded with -1.
     Inside ``with pm.Model():`` they are added to that model, and the three prior parameters may
     be its random variables.
 
     Parameters
     ----------
     antecedents : Antecedents
-        The pool.
+        From `mine_antecedents`, or a pool of your own.
     X, y
         A raw table and its labels.
     sample_weight : array-like, optional
-        Whole numbers: how many equal rows each row stands for.
-    expected_length : float or PyMC variable
-        Lambda, the Poisson rate of the number of rules.
+        How many equal rows each row stands for.
+    expected_length : float, PyMC variable, None or "auto"
+        Lambda, the Poisson rate of the number of rules. None gives it a hyperprior. "auto" is that
+        over all conjunctions, and 5 for a fixed pool.
     expected_cardinality : float or PyMC variable
         Eta, the Poisson rate of the number of conditions in a rule.
-    alpha : float, one for each class, or PyMC variable
-        The Dirichlet prior of each rule's class probabilities.
+    alpha : float, one for each class, PyMC variable, None or "auto"
+        The Dirichlet prior of each rule's class probabilities. None gives it a hyperprior. "auto"
+        is that over all conjunctions, and 1 for a fixed pool.
     slots : int, optional
         Room for this many rules. It is no part of the prior: sampling fails if a list needs more.
     """
@@ -66,17 +74,14 @@ def build_model(
     bits, n_rows = (X.bits, len(X.labels)) if stored else antecedents.bits_and_length(X)
     if n_rows != len(labels):
         raise ValueError(f"X has {n_rows:,} rows, but y has {len(labels):,}.")
-    if (labels.weights % 1).any():
-        raise ValueError(
-            "A rule list takes whole numbers as sample_weight: how many equal rows each row "
-            "stands for. To favour a class, pass costs to decide() instead."
-        )
-    rates = {"expected_length": expected_length, "expected_cardinality": expected_cardinality}
-    rates = {name: _checked(name, rate, ()) for name, rate in rates.items()}
-    alpha = _checked("alpha", alpha, labels.classes.shape)
-    if slots is None:
-        slots = _default_slots(rates["expected_length"], labels)
-    slots = max(min(slots, len(antecedents)), 1)
+    joins, n_classes = isinstance(antecedents, Conjunctions), len(labels.classes)
+    length_rate = _setting(expected_length, Around(MEAN_LENGTH), None if joins else 5.0)
+    alpha = _setting(alpha, Around(MEDIAN_TOTAL_ALPHA / n_classes), None if joins else 1.0)
+    length_rate = _checked("expected_length", length_rate, ())
+    cardinality_rate = _checked("expected_cardinality", expected_cardinality, ())
+    alpha = _checked("alpha", alpha, (n_classes,))
+    slots = _default_slots(length_rate, labels) if slots is None else slots
+    slots = max(slots if joins else min(slots, len(antecedents)), 1)
 
     model = pm.Model.get_context(error_if_none=False) or pm.Model()
     if model.name:
@@ -84,36 +89,58 @@ def build_model(
             "build_model needs a model with no name, which would prefix its variables."
         )
     with model:
-        model.add_coord("antecedent", antecedents.names)
+        member = "condition" if joins else "antecedent"
+        model.add_coord(member, antecedents.names)
         model.add_coord("outcome", labels.classes)
         model.add_coord("slot", range(slots))
         model.add_coord("rule", [*map(str, range(slots)), "default"])
         model.add_coord("row", length=n_rows)
         pm.Data("description", describe_model(antecedents, labels.name), dims="description_byte")
-        matches = pm.Data("matches", bits.view(np.uint8), dims=("antecedent", "byte"), borrow=True)
-        weights = pm.Data("weights", labels.weights, dims="row")
+        matches = pm.Data("matches", bits.view(np.uint8), dims=(member, "byte"), borrow=True)
+        counted = rounded_weights(labels.weights)
+        weights = pm.Data("weights", counted, dims="row")
+        codes = pm.Data("labels", labels.codes, dims="row")
 
-        rates = {name: _recorded(name, rate, None) for name, rate in rates.items()}
-        rules = distributions.rule_list(antecedents.cardinalities, slots, *rates.values())
-        model.register_rv(rules, "antecedents", dims=("slot",))
-        ones = np.ones(len(labels.classes))
-        # Were unused slots to follow a random alpha, their many rows would all but freeze it.
-        is_random = isinstance(alpha, Variable)
-        alpha = _recorded("alpha", alpha, "outcome")
-        alpha = alpha * ones if is_random else alpha
-        theta = distributions.consequents(rules, alpha, ones if is_random else alpha)
+        rates = [
+            _recorded("expected_length", length_rate, None),
+            _recorded("expected_cardinality", cardinality_rate, None),
+        ]
+        rules = rule_list(antecedents, bits, counted, slots, rates, isinstance(length_rate, Around))
+        members = _register_list(model, rules, antecedents)
+        theta = distributions.consequents(members, *_alphas(model, alpha, n_classes))
         model.register_rv(theta, "theta", dims=("rule", "outcome"), default_transform=None)
-        observed = distributions.labels(rules, theta, matches, weights)
-        model.register_rv(observed, "y", observed=labels.codes, dims=("row",))
-
-        pm.Deterministic("length", pt.sum(rules >= 0))
-        sizes = pt.as_tensor(np.append(antecedents.cardinalities, 0))
-        pm.Deterministic("cardinalities", sizes[rules], dims="slot")
+        observed = distributions.labels(members, theta, matches, weights)
+        model.register_rv(observed, "y", observed=codes, dims=("row",))
     return model
 
 
+def _register_list(model: pm.Model, rules: Any, basis: Antecedents) -> Any:
+    """Add the list and what follows from it. Returns its rules' members (slot, place)."""
+    if isinstance(basis, Conjunctions):
+        model.add_coord("place", range(basis.max_cardinality))
+        members = model.register_rv(rules, "conditions", dims=("slot", "place"))
+        fields = 2 ** np.array(SHIFTS[: basis.max_cardinality])
+        pm.Deterministic("antecedents", ((members + 1) * fields).sum(axis=1) - 1, dims="slot")
+    else:
+        members = pt.expand_dims(model.register_rv(rules, "antecedents", dims=("slot",)), 1)
+    pm.Deterministic("length", pt.sum(members[:, 0] >= 0))
+    sizes = pt.as_tensor(np.append(basis.cardinalities, 0))
+    pm.Deterministic("cardinalities", sizes[members].sum(axis=1), dims="slot")
+    return members
+
+
+def _alphas(model: pm.Model, alpha: Any, n_classes: int) -> tuple[Any, Any]:
+    """The alpha of used slots, and of unused ones, whose many rows would freeze a random one."""
+    recorded: Any = _recorded("alpha", alpha, "outcome")
+    ones = np.ones(n_classes)
+    if isinstance(alpha, Around):
+        random = distributions.random_alpha(recorded, n_classes)
+        return model.register_rv(random, "alpha", dims=("outcome",), default_transform=None), ones
+    return (recorded * ones, ones) if isinstance(alpha, Variable) else (recorded, recorded)
+
+
 def rebuild_model(posterior: Posterior) -> pm.Model:
-    """The model behind these draws; a random prior parameter is fixed at its posterior mean."""
+    """The model behind these draws; a user's own hyperprior is fixed at its posterior mean."""
     with pm.Model(model=None):
         return build_model(**model_arguments(posterior), slots=posterior.lists.shape[-1])
 
@@ -121,25 +148,37 @@ def rebuild_model(posterior: Posterior) -> pm.Model:
 def model_arguments(posterior: Posterior) -> dict[str, Any]:
     """What `build_model` needs to state this posterior's problem again."""
     return {
-        "antecedents": posterior.antecedents,
+        "antecedents": posterior.basis,
         "X": posterior.training,
         "y": posterior.labels,
-        **posterior.prior,
+        **posterior.prior_settings,
     }
 
 
-def set_rows(X: Any, model: pm.Model | None = None) -> None:
+def set_rows(X: Any, model: pm.Model | None = None, *, y: Any = None) -> None:
     """Put new rows in the model, for ``pm.sample_posterior_predictive(predictions=True)``.
 
-    Like `pm.set_data`, this changes the model in place; it cannot then be fitted again.
+    Like `pm.set_data`, this changes the model in place. Give their labels `y` too for
+    ``pm.compute_log_likelihood``, which fails without them.
     """
     model = pm.modelcontext(model)
     bits, n_rows = pool_of(model["description"].get_value()).bits_and_length(X)
+    classes = np.array(model.coords["outcome"])
+    codes = np.full(n_rows, -1) if y is None else known_labels("y", classes, n_rows, y).codes
     model.set_dim("row", n_rows)
-    pm.set_data({"matches": bits.view(np.uint8), "weights": np.ones(n_rows)}, model=model)
+    pm.set_data(
+        {"matches": bits.view(np.uint8), "weights": np.ones(n_rows), "labels": codes}, model
+    )
+
+
+def _setting(value: Any, hyperprior: Around, auto: Any) -> Any:
+    value = auto if isinstance(value, str) and value == "auto" else value
+    return hyperprior if value is None else value
 
 
 def _checked(name: str, value: Any, shape: tuple[int, ...]) -> Any:
+    if isinstance(value, Around):
+        return Around(_checked(name, value.centre, shape))
     wanted = "a positive number" + (f", or one for each of the {shape[0]} classes" if shape else "")
     if isinstance(value, Variable):
         if value.type.ndim > len(shape):
@@ -154,6 +193,8 @@ def _checked(name: str, value: Any, shape: tuple[int, ...]) -> Any:
 
 def _recorded(name: str, value: Any, dim: str | None) -> Variable:
     """The parameter as a model variable of this name, so that it is stored with the draws."""
+    if isinstance(value, Around):
+        return pm.Data(CENTRES[name], value.centre, dims=dim)
     if not isinstance(value, Variable):
         return pm.Data(name, value, dims=dim)
     if value.name == name:
@@ -163,6 +204,6 @@ def _recorded(name: str, value: Any, dim: str | None) -> Variable:
 
 def _default_slots(expected_length: Any, labels: Labels) -> int:
     """Well above what the prior asks for, and above the lengths that so many rows support."""
-    rate = 15.0 if isinstance(expected_length, Variable) else float(expected_length)
+    rate = 15.0 if isinstance(expected_length, Variable | Around) else float(expected_length)
     from_rows = min(math.sqrt(labels.weights.sum()) / 3, _MOST_DEFAULT_SLOTS)
     return math.ceil(rate + 8 * math.sqrt(rate) + 16 + from_rows)

@@ -19,12 +19,10 @@ _MOST_ROWS = 2_000
 def prior_check(source: Any, *, random_state: Any = 0) -> pd.DataFrame:
     """Lists and labels from `pm.sample_prior_predictive`, beside the posterior and the real labels.
 
-    A pool or a prior that was chosen from the labels has already seen them, which flatters it.
-
     Parameters
     ----------
     source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
-        Its prior parameters must be fixed.
+        It may have the built-in hyperpriors, but none of your own.
     random_state : int or Generator, optional
 
     Returns
@@ -36,11 +34,11 @@ def prior_check(source: Any, *, random_state: Any = 0) -> pd.DataFrame:
     """
     posterior = as_posterior(source)
     problem = model_arguments(posterior)
-    if any(map(posterior.is_random, PRIOR_PARAMETERS)):
+    if any(map(posterior.has_own_hyperprior, PRIOR_PARAMETERS)):
         raise ValueError(
             "The draws do not hold their hyperpriors; call pm.sample_prior_predictive on the model."
         )
-    rng, pool, labels = np.random.default_rng(random_state), posterior.antecedents, posterior.labels
+    rng, pool, labels = np.random.default_rng(random_state), posterior.basis, posterior.labels
     rows = plain_rows(labels.weights, _MOST_ROWS, rng)
     codes, ones = labels.codes[rows], np.ones(len(rows))
     problem["X"] = Training(take_rows(problem["X"].bits, np.arange(len(pool)), rows), codes, ones)
@@ -51,11 +49,13 @@ def prior_check(source: Any, *, random_state: Any = 0) -> pd.DataFrame:
             DRAWS, random_seed=rng, compile_kwargs={"mode": "FAST_COMPILE"}
         )
 
-    lists, y = drawn["prior"]["antecedents"].values[0], drawn["prior_predictive"]["y"].values[0]
-    sizes = np.append(pool.cardinalities, 0)
+    prior, y = drawn["prior"], drawn["prior_predictive"]["y"].values[0]
+    conditions = [
+        group["cardinalities"].values.sum(axis=2) for group in (prior, posterior.idata["posterior"])
+    ]
     quantities = {
-        "rules": ((lists >= 0).sum(axis=1), posterior.lengths.mean()),
-        "conditions": (sizes[lists].sum(axis=1), sizes[posterior.lists].sum(axis=2).mean()),
+        "rules": (prior["length"].values[0], posterior.lengths.mean()),
+        "conditions": (conditions[0][0], conditions[1].mean()),
     }
     for code, label in enumerate(labels.classes):
         share = np.average(labels.codes == code, weights=labels.weights)

@@ -13,8 +13,10 @@ import pymc as pm
 from pymc.pytensorf import extract_obs_data
 from pytensor.graph.traversal import ancestors
 
-from ..sampler.target import Priors
-from .distributions import ConsequentsRV, LabelsRV, RuleListRV
+from ..data.grouped import rounded_weights
+from ..rules.prior import Priors
+from .distributions import AlphaRV, ConsequentsRV, LabelsRV
+from .list_priors import ConjunctionListRV, RuleListRV
 
 
 @dataclass(frozen=True)
@@ -24,34 +26,53 @@ class Parts:
     rules: Any
     theta: Any
     labels: Any
+    alpha: Any  # None unless it has the built-in hyperprior
+
+    @property
+    def free(self) -> list[Any]:
+        return [self.rules, self.theta, *([] if self.alpha is None else [self.alpha])]
 
     @property
     def parameters(self) -> list[Any]:
-        """Lambda, eta, alpha, and the alpha of unused slots."""
-        return [*self.rules.owner.inputs[1:], *self.theta.owner.inputs[2:]]
+        """Lambda, eta, alpha or its median, and the alpha of unused slots."""
+        alpha, unused_alpha = self.theta.owner.inputs[2:]
+        alpha = alpha if self.alpha is None else self.alpha.owner.inputs[1]
+        return [*self.rules.owner.inputs[1:], alpha, unused_alpha]
 
     @property
     def data(self) -> list[Any]:
         """The packed matches and the weights."""
         return list(self.labels.owner.inputs[3:])
 
+    def as_priors(self, values: Any) -> tuple[Priors, np.ndarray]:
+        """Values of the `parameters` as priors, and the alpha of unused slots."""
+        if not all(np.all(np.asarray(value) > 0) for value in values):
+            raise ValueError("expected_length, expected_cardinality and alpha must stay positive.")
+        length_rate, cardinality_rate, alpha, unused_alpha = values
+        random = self.rules.owner.op.geometric, self.alpha is not None
+        rates = float(length_rate), float(cardinality_rate)
+        return Priors(*rates, np.array(alpha, float), *random), unused_alpha
+
 
 def find_parts(model: pm.Model) -> Parts:
-    rules = _only(model.free_RVs, RuleListRV, "a free 'antecedents'")
+    rules = _only(model.free_RVs, RuleListRV, "a free list")
     theta = _only(model.free_RVs, ConsequentsRV, "a free 'theta'")
     labels = _only(model.observed_RVs, LabelsRV, "an observed 'y'")
-    parts = Parts(rules, theta, labels)
-    if theta.owner.inputs[1] is not rules or labels.owner.inputs[1:3] != [rules, theta]:
-        _refuse("'antecedents', 'theta' and 'y' are not linked as build_model links them")
-    if model.rvs_to_transforms[theta] is not None:
-        _refuse("'theta' has a transform")
+    members, alpha = theta.owner.inputs[1:3]
+    is_ours = alpha in model.free_RVs and isinstance(alpha.owner.op, AlphaRV)
+    parts = Parts(rules, theta, labels, alpha if is_ours else None)
+    if rules not in (members, *members.owner.inputs) or labels.owner.inputs[1:3] != [
+        members,
+        theta,
+    ]:
+        _refuse("the list, 'theta' and 'y' are not linked as build_model links them")
+    if any(model.rvs_to_transforms[variable] is not None for variable in parts.free):
+        _refuse("'theta' or 'alpha' has a transform")
     if is_random(parts.data, model):
         _refuse("its rows or weights are random")
     for other in [*model.basic_RVs, *model.potentials]:
-        if other not in (rules, theta, labels) and {rules, theta} & set(
-            ancestors([other], [labels])
-        ):
-            _refuse(f"{other.name!r} also depends on the list or on 'theta'")
+        if other not in (*parts.free, labels) and {*parts.free} & set(ancestors([other], [labels])):
+            _refuse(f"{other.name!r} also depends on the list, 'theta' or 'alpha'")
     return parts
 
 
@@ -66,11 +87,20 @@ def current_value(variable: Any) -> np.ndarray:
     return variable.data if hasattr(variable, "data") else variable.eval(mode="FAST_COMPILE")
 
 
-def observed_codes(parts: Parts, model: pm.Model) -> np.ndarray:
+def training_rows(parts: Parts, model: pm.Model) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The basis's bits, the class codes and the weights that the model holds now."""
+    matches, weights = map(current_value, parts.data)
+    bits, op = np.ascontiguousarray(matches).view(np.uint64), parts.rules.owner.op
     codes = extract_obs_data(model.rvs_to_values[parts.labels])
-    if len(codes) != len(current_value(parts.data[1])):
-        _refuse("its rows were replaced, and no longer belong to the labels")
-    return codes
+    if len(codes) != len(weights) or (codes < 0).any():
+        _refuse("its rows were replaced, and have no labels")
+    if not np.array_equal(rounded_weights(weights), weights):
+        _refuse("its weights were replaced by fractions; give them to build_model")
+    if isinstance(op, ConjunctionListRV) and not all(
+        map(np.array_equal, op.arrays[-2:], (bits, weights))
+    ):
+        _refuse("its rows were replaced, and its prior is that of the old ones; build a new one")
+    return bits, codes, weights
 
 
 def prior_reader(parts: Parts, model: pm.Model) -> Callable[[Any], tuple[Priors, np.ndarray]]:
@@ -79,14 +109,7 @@ def prior_reader(parts: Parts, model: pm.Model) -> Callable[[Any], tuple[Priors,
     evaluate = model.compile_fn(
         outputs, inputs=model.value_vars, on_unused_input="ignore", mode="FAST_COMPILE"
     )
-    return lambda point: as_priors(evaluate(point))
-
-
-def as_priors(values: Any) -> tuple[Priors, np.ndarray]:
-    length_rate, cardinality_rate, alpha, unused_alpha = values
-    if not all(np.all(np.asarray(value) > 0) for value in values):
-        raise ValueError("expected_length, expected_cardinality and alpha must stay positive.")
-    return Priors(float(length_rate), float(cardinality_rate), np.array(alpha)), unused_alpha
+    return lambda point: parts.as_priors(evaluate(point))
 
 
 def _only(variables: list[Any], op: type, wanted: str) -> Any:

@@ -2,36 +2,38 @@
 
 import logging
 import math
+import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
-import pymc as pm
 import xarray as xr
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from pymc.initial_point import make_initial_point_fn
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from sklearn.exceptions import ConvergenceWarning
 
+from ..data.parameters import check_count
 from ..posterior.convergence import Convergence, convergence_report
 from ..rules.antecedents import Antecedents
-from ..sampler.lessons import Lesson, make_lesson, stickiness
-from ..sampler.recipes import Recipes
-from ..sampler.search import best_height
-from ..sampler.tempered_chain import TemperedChain
+from ..sampler.chain import Chain
+from ..sampler.codes import list_codes
+from ..sampler.warm_up.annealed_chain import AnnealedChain
+from ..sampler.warm_up.pooling import Pooled, pool_proposals, stickiness
+from ..sampler.warm_up.rewrites import FoundRewrites
+from ..sampler.warm_up.search import best_log_posterior
+from ..sampler.warm_up.tempered_chain import TemperedChain
+from . import rounds
 from .build import build_model
-from .rounds import DRAWS, Kind, Round, Signs, next_round
-from .step import RuleListStep, TooFewSlotsError, check_count
-from .tasks import GROUPS, Job, Piece, Start, run_chain
+from .progress import Reporter
+from .results import Results, earlier_draws
+from .rounds import Kind, Round, Signs
+from .step import RuleListStep, TooFewSlotsError
+from .tasks import Job, Piece, run_chains
 
-# In nominal seconds for each chain (see Target.cost), warm-up included.
-BUDGET = 100.0
-# A tuning step costs PyMC as much as a draw, and nothing is kept of it: so take few, long ones.
-_TUNING_STEPS = 50
+_SAMPLING_SHARE = 0.8  # of `max_time`; the rest is for judging the draws and for the printed list
 
 
 def sample_rule_lists(
@@ -43,6 +45,8 @@ def sample_rule_lists(
     chains: int = 4,
     draws: int | None = None,
     proposals_per_draw: int | None = None,
+    max_time: float | None = None,
+    earlier: xr.DataTree | None = None,
     n_jobs: int | None = None,
     random_state: Any = None,
     progressbar: bool = False,
@@ -51,17 +55,31 @@ def sample_rule_lists(
     """Sample `build_model(antecedents, X, y, **model_options)`, and warn unless it converged.
 
     `draws=None` runs until converged; a number is the kept draws of each chain, after as many
-    for warm-up.
+    for warm-up. `earlier` is a result for the same model, whose chains are carried on.
     """
     check_count("chains", chains)
     check_count("draws", draws)
-    seeds = np.random.default_rng(random_state).integers(2**62, size=chains).tolist()
+    deadline = math.inf if max_time is None else time.time() + max_time
+    seed = np.random.default_rng(random_state).integers(2**62)
     while True:
         model = build_model(antecedents, X, y, **model_options)
+        results = Results(model)
+        if earlier is not None and earlier["posterior"].attrs.get("model") != results.digest:
+            message = "The rows or the model have changed, so warm_start starts afresh."
+            warnings.warn(message, stacklevel=3)
+            earlier = None
+        if earlier is not None and earlier["posterior"].sizes["slot"] > len(model.coords["slot"]):
+            model_options["slots"] = earlier["posterior"].sizes["slot"]
+            continue
         step = RuleListStep(model=model, moves=moves, proposals_per_draw=proposals_per_draw)
+        if max_time is not None:  # compiling, on first use, must not leave no time at all
+            deadline = max(deadline, time.time() + max_time / 2)
         try:
             with _quiet_pymc():
-                idata, report = _Run(step, seeds, n_jobs, progressbar).sample(draws)
+                run = _Run(
+                    step, results, int(seed), chains, deadline, n_jobs, Reporter(progressbar)
+                )
+                idata, report = run.sample(draws, earlier)
         except TooFewSlotsError:
             model_options["slots"] = 2 * step.slots
             continue
@@ -74,136 +92,197 @@ class _Run:
     """The chains of one fit, and the draws that are kept of each."""
 
     def __init__(
-        self, step: RuleListStep, seeds: list[int], n_jobs: int | None, progressbar: bool
+        self,
+        step: RuleListStep,
+        results: Results,
+        seed: int,
+        n_chains: int,
+        deadline: float,
+        n_jobs: int | None,
+        reporter: Reporter,
     ) -> None:
-        self.step, self.n_jobs, self.progressbar = step, n_jobs, progressbar
-        from_prior = make_initial_point_fn(model=step.model)
-        self.starts = [Start(seed, from_prior(seed)) for seed in seeds]
-        self.kept: dict[int, Piece] = {}
+        self.step, self.target, self.n_chains = step, step.target, n_chains
+        self.deadline, self.n_jobs, self.reporter = deadline, n_jobs, reporter
+        self.rng = np.random.default_rng(seed)
+        self.from_prior = make_initial_point_fn(model=step.model)
+        self.point = self.from_prior(0)
+        self.results = results
+        self.kept: list[Piece] = []
+        self.played: list[Round] = []
+        self.rewrites = FoundRewrites()
         self.audited = False
-        self.recipes = Recipes()
-        # Once, so that no task sends the rows back. PyMC wants draws of some kind, if only none.
-        data = pm.to_inference_data(prior={}, model=step.model)
-        self.data = {name: data[name].to_dataset() for name in ("constant_data", "observed_data")}
+        self.spent = 0  # proposals, by all chains
+        self.pace = math.nan if deadline == math.inf else self._first_pace()
 
-    def sample(self, draws: int | None) -> tuple[xr.DataTree, Convergence]:
-        affordable, apart = BUDGET / self.step.target.cost(), self.step.proposals_per_draw
-        warm_up = round((draws or DRAWS) * apart * self.step.warm_up_pace)
-        plans, label = [Round(Kind.SEARCH, warm_up, draws or DRAWS, apart)], "Sampling"
+    def sample(self, draws: int | None, earlier: Any) -> tuple[xr.DataTree, Convergence]:
+        step, others = self.step, list[Piece]()
+        plan = rounds.first_round(draws, step.proposals_per_draw, step.warm_up_pace)
+        if earlier is None:
+            chains = [self._new_chain(step.chain_type) for _ in range(self.n_chains)]
+        else:
+            plan, chains, others = self._resume(earlier, plan)
+        fixed = draws is not None or self.n_chains == 1
+        if not (fixed or self.target.is_pool) and rounds.is_out_of_reach(self.target, self._left()):
+            return self._sample_apart([*self.kept, *others])
+        if not fixed or self.deadline < math.inf:
+            plan = plan.within(self._left() / self.n_chains * (1 if fixed else rounds.FIRST_SHARE))
+        self._play(plan, chains, "Sampling")
         while True:
-            self._play(plans[-1], label)
-            idata = self._result()
-            report = convergence_report(idata)
-            if report.converged and self._audit(plans):
-                idata = self._result()
-                report = convergence_report(idata)
-            if draws is not None or len(self.starts) == 1:
+            idata, report = self._judge()
+            if report.converged and self._audit():
+                idata, report = self._judge()
+            if fixed:
                 return idata, report
-            plan = self._prepare(plans, report, np.asarray(idata["posterior/antecedents"]))
-            if plan is None or sum(p.proposals for p in [*plans, plan]) > affordable:
+            following = self._prepare(report)
+            if following is None:
                 return idata, report
-            plans.append(plan)
+            hopeless = rounds.is_hopeless(report, following, self._left() / self.n_chains)
+            if hopeless and not self.target.is_pool:
+                return self._sample_apart([*self.kept, *others])
+            if following.proposals * self.n_chains > self._left():
+                return idata, report
             label = f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
+            self._play(following, [piece.chain for piece in self.kept], label)
 
-    def _prepare(self, plans: list[Round], report: Convergence, lists: np.ndarray) -> Round | None:
+    def _left(self) -> float:
+        """The proposals that all chains together may still make."""
+        if self.deadline < math.inf:
+            return max(_SAMPLING_SHARE * (self.deadline - time.time()), 0) / self.pace
+        return rounds.budget(self.target, self.n_chains) / self.target.cost() - self.spent
+
+    def _first_pace(self) -> float:
+        """Wall seconds for a proposal, with all jobs at work."""
+        jobs = min(effective_n_jobs(self.n_jobs), self.n_chains)
+        return 1.3 * self.target.timed_cost() / jobs
+
+    def _new_chain(self, kind: type[Chain]) -> Chain:
+        rng = self.rng.spawn(1)[0]
+        start = self.from_prior(rng.integers(2**30))[self.step.var_names[0]]
+        return kind(self.target, list_codes(start), rng)
+
+    def _resume(self, earlier: Any, plan: Round) -> tuple[Round, list[Chain], list[Piece]]:
+        """The first round, its chains, and the draws of any further ones that ran before."""
+        self.rng = np.random.default_rng(
+            [self.rng.integers(2**62), *earlier["posterior"].sizes.values()]
+        )
+        pieces = [
+            Piece(draws, stats, self._new_chain(self.step.chain_type))
+            for draws, stats in earlier_draws(earlier, self.point)
+        ]
+        for piece in pieces:
+            piece.chain.restart(list_codes(piece.draws[self.step.var_names[0]][-1]))
+            piece.chain.best_seen = piece.stats["best_log_posterior"].max()
+        self.kept, others = pieces[: self.n_chains], pieces[self.n_chains :]
+        self.n_chains = len(self.kept)
+        self._share(self._pooled(int(pieces[0].stats["proposals"].sum())), search=False)
+        apart = max(plan.proposals_per_draw, int(pieces[0].stats["proposals"].max()))
+        plan = Round(Kind.RESUME, plan.draws * apart // 4, plan.draws, apart)
+        return plan, [piece.chain for piece in self.kept], others
+
+    def _prepare(self, report: Convergence) -> Round | None:
         """Choose the next round, if any, and tell the chains what they need for it."""
-        self._set_goals()
-        chains = [piece.chain for piece in self.kept.values()]
-        pupils = [chain for chain in chains if isinstance(chain, TemperedChain)]
-        proposals = report.draws * report.proposals_per_draw
-        lesson = cache(partial(self._lesson, pupils, lists, proposals))
+        chains = [piece.chain for piece in self.kept]
+        best = max(chain.best for chain in chains)
+        for chain in chains:
+            chain.goal = max(best, chain.best_seen)
+        pooled = cache(partial(self._pooled, report.draws * report.proposals_per_draw))
         signs = Signs(
             some_lag=any(chain.lags for chain in chains),
-            stickiness=stickiness(lists, self.step.target.pool),
-            speed_up=lambda: lesson().speed_up if pupils else 1.0,
+            stickiness=stickiness(self._lists()) if self.target.is_pool else 0.0,
+            speed_up=lambda: pooled().speed_up,
         )
-        plan = next_round(report, plans, signs)
-        if plan is not None and plan.kind in (Kind.LESSON, Kind.SEARCH):
-            for chain in pupils:
-                chain.take_lesson(lesson(), search=plan.kind == Kind.SEARCH)
+        plan = rounds.next_round(report, self.played, signs)
+        affordable = plan is not None and plan.proposals * self.n_chains <= self._left()
+        if plan and affordable and plan.kind in (Kind.POOL, Kind.SEARCH):
+            self._share(pooled(), search=plan.kind == Kind.SEARCH)
         return plan
 
-    def _lesson(self, chains: list[TemperedChain], lists: np.ndarray, proposals: int) -> Lesson:
-        for chain in chains:
-            self.recipes.take_in(chain.recipes)
-        target = self.step.target.sorted_by(chains[0].ladder.list_at(0), proposals)
-        return make_lesson(target, lists, proposals, self.recipes, chains[0].rng)
+    def _lists(self) -> np.ndarray:
+        draws = np.array([piece.draws[self.step.var_names[0]] for piece in self.kept])
+        return self.results.codes(draws)
 
-    def _audit(self, plans: list[Round]) -> bool:
+    def _tempered(self) -> list[TemperedChain]:
+        return [piece.chain for piece in self.kept if isinstance(piece.chain, TemperedChain)]
+
+    def _pooled(self, proposals: int) -> Pooled:
+        for chain in self._tempered():
+            self.rewrites.take_in(chain.found)
+        lists = self._lists()
+        target = self.target.sorted_by(list_codes(lists[0, -1]), proposals)
+        return pool_proposals(target, lists, proposals, self.rewrites, self.rng)
+
+    def _share(self, pooled: Pooled, *, search: bool) -> None:
+        for chain in self._tempered():
+            chain.adopt(pooled, search=search)
+
+    def _audit(self) -> bool:
         """Search for a better mode if the chains hardly have, or they could agree in a poor one.
 
-        It tells them, and so the verdict, the height that it reaches. Returns whether it ran.
+        It tells them, and so the verdict, how high it gets. Returns whether it ran.
         """
-        usual = self.step.target.suggested_warm_up()
-        warm_up = len(self.starts) * sum(plan.warm_up for plan in plans)
+        usual = self.target.suggested_warm_up()
+        warm_up = self.n_chains * sum(plan.warm_up for plan in self.played)
         if self.audited or (self.step.moves != "paper" and warm_up >= 2 * usual):
             return False
         self.audited = True
-        height = best_height(self.step.target, usual, np.random.default_rng(self.starts[0].seed))
-        for piece in self.kept.values():
-            piece.chain.best_seen = max(piece.chain.best_seen, height)
-            stats = piece.groups["sample_stats"]
-            stats["best_log_posterior"] = stats["best_log_posterior"].clip(min=height)
+        best = best_log_posterior(self.target, usual, int(self.rng.integers(2**62)))
+        for piece in self.kept:
+            piece.chain.best_seen = max(piece.chain.best_seen, best)
+            piece.stats["best_log_posterior"] = piece.stats["best_log_posterior"].clip(min=best)
         return True
 
-    def _set_goals(self) -> None:
-        """Have each chain carry on, knowing the best height so far."""
-        best = max(piece.chain.height for piece in self.kept.values())
-        for number, piece in self.kept.items():
-            piece.chain.goal = max(best, piece.chain.best_seen)
-            self.starts[number] = self.starts[number]._replace(chain=piece.chain)
+    def _play(self, plan: Round, chains: list[Chain], label: str) -> None:
+        """Run a round. One that the deadline cuts short is dropped, if there are earlier draws."""
+        numbers = [n for n, chain in enumerate(chains) if plan.kind == Kind.CATCH_UP and chain.lags]
+        numbers = numbers or list(range(len(chains)))
+        pieces = self._run(plan, [chains[number] for number in numbers], label)
+        self.played.append(plan)
+        if not self.kept:
+            self.kept = pieces
+        elif len(pieces) == len(numbers):
+            for number, piece in zip(numbers, pieces, strict=True):
+                before = self.kept[number].take(slice(plan.thin - 1, None, plan.thin))
+                joins = plan.kind in (Kind.EXTEND, Kind.RESUME)
+                self.kept[number] = before.followed_by(piece) if joins else piece
 
-    def _play(self, plan: Round, label: str) -> None:
-        laggards = [number for number, piece in self.kept.items() if piece.chain.lags]
-        numbers = laggards if laggards and plan.kind == Kind.CATCH_UP else range(len(self.starts))
-        warm_up_draws = plan.warm_up / plan.proposals_per_draw
-        tune = min(math.ceil(warm_up_draws), _TUNING_STEPS)
-        self.step.warm_up_pace = warm_up_draws / max(tune, 1)
-        self.step.proposals_per_draw = plan.proposals_per_draw
-        total = len(numbers) * (warm_up_draws + plan.draws)
-        with _progress(label if self.progressbar else None, total) as show:
-            job = Job(self.step, tune, plan.draws, show)
+    def _run(self, plan: Round, chains: list[Chain], label: str) -> list[Piece]:
+        n_tasks = min(effective_n_jobs(self.n_jobs), len(chains))
+        parts = np.array_split(np.arange(len(chains)), n_tasks)
+        started, total = (
+            time.time() if self.deadline < math.inf else 0,
+            len(chains) * plan.proposals,
+        )
+        with self.reporter.round(label, total) as show:
+            job = Job(self.step, self.point, plan, self.deadline, show)
             try:
-                tasks = (delayed(run_chain)(job, self.starts[number]) for number in numbers)
-                pieces = Parallel(self.n_jobs, prefer="threads")(tasks)
+                done = Parallel(self.n_jobs, prefer="threads")(
+                    delayed(run_chains)(job, [chains[n] for n in part], int(not self.kept))
+                    for part in parts
+                )
             finally:
                 job.stopped = True  # after Ctrl-C or an error, other threads are still sampling
-        for number, piece in zip(numbers, pieces, strict=True):
-            self.kept[number] = piece if tune else _extend(self.kept[number], plan.thin, piece)
+        self.spent += total
+        if self.deadline < math.inf:
+            self.pace = (time.time() - started) / total
+        return [piece for pieces in done for piece in pieces]
 
-    def _result(self) -> xr.DataTree:
-        groups = {}
-        for name in GROUPS:
-            chains = [self.kept[number].groups[name] for number in range(len(self.starts))]
-            groups[name] = _concatenate(chains, "chain")
-        return xr.DataTree.from_dict(groups | self.data)
+    def _sample_apart(self, earlier: list[Piece]) -> tuple[xr.DataTree, Convergence]:
+        """Spend the rest on many independent chains, whose average is the best that can be had."""
+        n_chains, plan = rounds.many_chains(self.target, self._left(), len(earlier))
+        chains = [self._new_chain(AnnealedChain) for _ in range(n_chains)]
+        self.kept = earlier
+        label = f"The chains will not meet in time; running {n_chains} independent ones"
+        pieces = [*earlier, *(self._run(plan, chains, label) if chains else [])]
+        fewest = min(plan.draws, *map(len, pieces))
+        spaced = [
+            len(piece) - 1 - np.arange(fewest)[::-1] * len(piece) // fewest for piece in pieces
+        ]
+        self.kept = [piece.take(kept) for piece, kept in zip(pieces, spaced, strict=True)]
+        return self._judge()
 
-
-def _extend(earlier: Piece, thin: int, later: Piece) -> Piece:
-    groups = {
-        name: _concatenate(
-            [group.isel(draw=slice(thin - 1, None, thin)), later.groups[name]], "draw"
-        )
-        for name, group in earlier.groups.items()
-    }
-    return Piece(groups, later.chain)
-
-
-def _concatenate(parts: list[xr.Dataset], dim: str) -> xr.Dataset:
-    whole = xr.concat(parts, dim)
-    return whole.assign_coords({dim: np.arange(whole.sizes[dim])})
-
-
-@contextmanager
-def _progress(label: str | None, total: float) -> Iterator[Callable[[float], None] | None]:
-    if label is None:
-        yield None
-        return
-    columns = TextColumn(label), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
-    console = Console(stderr=True)
-    unseen = not (console.is_interactive or console.is_jupyter)
-    with Progress(*columns, console=console, transient=True, disable=unseen) as bar:
-        yield partial(bar.advance, bar.add_task(label, total=total))
+    def _judge(self) -> tuple[xr.DataTree, Convergence]:
+        idata = self.results.of([piece[:2] for piece in self.kept])
+        return idata, convergence_report(idata)
 
 
 @contextmanager

@@ -13,13 +13,13 @@ from ..posterior.counts import rule_counts
 from ..posterior.draws import PRIOR_PARAMETERS, Posterior, as_posterior
 from ..posterior.predictions import Ensemble
 from ..posterior.subsample import plain_rows, take_rows
-from ..sampler.prior import log_prior, make_prior
+from ..rules.prior import Around, log_alpha_density, log_cardinalities, log_lengths
 
 FACTORS = (0.5, 2.0)
 FEWEST_EFFECTIVE = 100
 _PROBE_ROWS = 512
 
-type Prior = dict[str, Any]
+type Settings = dict[str, Any]
 
 
 class _Summary(NamedTuple):
@@ -33,7 +33,7 @@ class _Summary(NamedTuple):
 def prior_sensitivity(
     source: Any, *, refit: bool = False, random_state: Any = None
 ) -> pd.DataFrame:
-    """The posterior under half and twice each fixed prior parameter, with the same pool.
+    """The posterior under half and twice each prior parameter, or the centre of its hyperprior.
 
     Parameters
     ----------
@@ -52,27 +52,33 @@ def prior_sensitivity(
         ``inclusion_shift``, the largest change in an antecedent's probability;
         ``prediction_shift``, the mean over rows of the largest change in a class probability; and
         ``reliable``: the weights left 100 effective draws, or the refit converged. Without the
-        training rows, there are no lines for alpha and no ``prediction_shift``.
+        training rows, there are no lines for a fixed alpha and no ``prediction_shift``.
     """
     posterior = as_posterior(source)
-    fitted = posterior.prior
+    fitted = posterior.prior_settings
     draws = _Draws(posterior, _probe_rows(posterior))
     base = draws.under(fitted)
     lines = {("as fitted", 1.0): _line(np.nan, base, base)}
     for name, factor in _changes(posterior, refit):
-        prior = fitted | {name: factor * fitted[name]}
+        value = factor * _value(fitted[name])
+        prior = fitted | {name: Around(value) if isinstance(fitted[name], Around) else value}
         found = _refit(draws, prior, random_state) if refit else draws.under(prior)
-        lines[name, factor] = _line(np.mean(prior[name]), found, base)
+        lines[name, factor] = _line(np.mean(value), found, base)
     frame = pd.DataFrame.from_dict(lines, orient="index").rename_axis(["parameter", "factor"])
     return frame if posterior.has_rows else frame.drop(columns="prediction_shift")
 
 
 def _changes(posterior: Posterior, refit: bool) -> Iterator[tuple[str, float]]:
-    if refit and any(map(posterior.is_random, PRIOR_PARAMETERS)):
+    if refit and any(map(posterior.has_own_hyperprior, PRIOR_PARAMETERS)):
         raise ValueError("A model with a hyperprior cannot be refitted from its draws.")
     for name in PRIOR_PARAMETERS:
-        if not posterior.is_random(name) and (name != "alpha" or posterior.has_rows):
+        needs_rows = name == "alpha" and not posterior.is_random(name)
+        if not posterior.has_own_hyperprior(name) and (posterior.has_rows or not needs_rows):
             yield from ((name, factor) for factor in FACTORS)
+
+
+def _value(setting: Any) -> Any:
+    return setting.centre if isinstance(setting, Around) else setting
 
 
 def _probe_rows(posterior: Posterior) -> np.ndarray:
@@ -93,7 +99,7 @@ def _line(value: float, found: _Summary, base: _Summary) -> dict[str, Any]:
     }
 
 
-def _refit(draws: "_Draws", prior: Prior, random_state: Any) -> _Summary:
+def _refit(draws: "_Draws", prior: Settings, random_state: Any) -> _Summary:
     from .build import model_arguments  # reweighting need not wait for PyMC
     from .run import sample_rule_lists
 
@@ -111,14 +117,12 @@ class _Draws:
     posterior: Posterior
     probe: np.ndarray
 
-    def under(self, prior: Prior) -> _Summary:
+    def under(self, prior: Settings) -> _Summary:
         """The posterior under another prior, by importance sampling."""
-        fitted = self.posterior.prior
-        log_ratio = np.zeros(len(self._lists))
-        if any(prior[name] != fitted[name] for name in PRIOR_PARAMETERS[:2]):
-            log_ratio += self._log_prior(prior) - self._fitted_log_prior
-        if np.any(prior["alpha"] != fitted["alpha"]):
-            log_ratio += self._log_evidence(prior["alpha"]) - self._log_evidence(fitted["alpha"])
+        fitted = self.posterior.prior_settings
+        log_ratio = self._log_prior(prior) - self._log_prior(fitted)
+        if np.any(_value(prior["alpha"]) != _value(fitted["alpha"])):
+            log_ratio += self._log_alpha(prior["alpha"]) - self._log_alpha(fitted["alpha"])
         weights, lengths = softmax(log_ratio), list(map(len, self._lists))
         sizes = self.posterior.antecedents.cardinalities
         inclusion = np.bincount(np.concatenate(self._lists), weights.repeat(lengths), len(sizes))
@@ -137,37 +141,46 @@ class _Draws:
 
     @cached_property
     def _lists(self) -> list[np.ndarray]:
-        return [
-            rules[rules >= 0]
-            for rules in self.posterior.lists.reshape(-1, self.posterior.lists.shape[-1])[
-                self._ensemble.draws
-            ]
-        ]
+        return [rules[rules >= 0] for rules in self._padded]
 
     @cached_property
-    def _fitted_log_prior(self) -> np.ndarray:
-        return self._log_prior(self.posterior.prior)
+    def _padded(self) -> np.ndarray:
+        lists = self.posterior.lists
+        return lists.reshape(-1, lists.shape[-1])[self._ensemble.draws]
 
-    def _log_prior(self, prior: Prior) -> np.ndarray:
-        rates = prior["expected_length"], prior["expected_cardinality"]
-        tables = make_prior(self.posterior.antecedents.cardinalities, *rates)
-        unused = np.empty_like(tables.group_size)
-        density = log_prior.py_func  # type: ignore[attr-defined]  # too few calls to compile for
-        return np.array([density(tables, rules, len(rules), unused) for rules in self._lists])
+    def _log_prior(self, prior: Settings) -> np.ndarray:
+        """Each list's, less what the two rates do not change, or change for all lists alike."""
+        posterior, rate = self.posterior, prior["expected_length"]
+        sizes = np.append(posterior.antecedents.cardinalities, 0)[self._padded]
+        kinds, stock = np.unique(posterior.basis.cardinalities, return_counts=True)
+        if not posterior.is_pool:
+            kinds = np.arange(1, posterior.most_members + 1)
+            stock = np.full(len(kinds), np.inf)
+            sizes = (np.append(posterior.members >= 0, [0 * kinds], 0).sum(axis=1))[self._padded]
+        chosen = sizes[..., None] == kinds
+        chances = np.exp(log_cardinalities(kinds, prior["expected_cardinality"]))
+        still_open = chosen.cumsum(axis=1) - chosen < stock
+        own, among = (np.where(sizes > 0, part @ chances, 1) for part in (chosen, still_open))
+        lengths = log_lengths((sizes > 0).sum(axis=1), _value(rate), isinstance(rate, Around))
+        return lengths + np.log(own / among).sum(axis=1)
 
     @cached_property
     def _counts(self) -> np.ndarray:
         return rule_counts(self.posterior, self._ensemble)
 
-    def _log_evidence(self, alpha: np.ndarray) -> np.ndarray:
+    def _log_alpha(self, alpha: Any) -> np.ndarray:
+        """The density of the drawn alphas under a hyperprior, or the evidence under a fixed one."""
+        if isinstance(alpha, Around):
+            drawn = self.posterior.alphas(self._ensemble.draws)
+            return log_alpha_density(np.log(drawn / alpha.centre))
         by_class = (gammaln(self._counts + alpha) - gammaln(alpha)).sum(axis=2)
         totals = gammaln(self._counts.sum(axis=2) + alpha.sum()) - gammaln(alpha.sum())
         return (by_class - totals).sum(axis=1)
 
-    def _predictions(self, alpha: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def _predictions(self, alpha: Any, weights: np.ndarray) -> np.ndarray:
         ensemble = self._ensemble
         if not len(self.probe):
-            return np.empty((0, len(alpha)))
+            return np.empty((0, len(self.posterior.classes)))
         if not self.posterior.is_random("alpha"):
             theta = self._counts + alpha
             ensemble = replace(ensemble, theta=theta / theta.sum(axis=2, keepdims=True))

@@ -1,8 +1,8 @@
 """The PyMC step method for rule lists."""
 
+import copy
 from collections.abc import Iterator
-from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pymc as pm
@@ -10,13 +10,18 @@ from pymc.step_methods import STEP_METHODS, BlockedStep
 from pymc.step_methods.compound import Competence
 from pymc.util import get_random_generator, get_value_vars_from_user_vars
 
-from ..sampler.chain import Chain, PaperChain
+from ..data.parameters import check_choice, check_count
+from ..rules.conjunctions import Conjunctions
+from ..rules.prior import Priors
+from ..sampler.chain import Chain, PaperChain, State
+from ..sampler.codes import decode, list_codes
 from ..sampler.consequents import draw_theta
 from ..sampler.problem import MOVES
-from ..sampler.target import Priors, Target, make_target
-from ..sampler.tempered_chain import TemperedChain
-from .distributions import ConsequentsRV, RuleListRV
-from .recognise import as_priors, current_value, find_parts, is_random, observed_codes, prior_reader
+from ..sampler.target import Target, make_target
+from ..sampler.warm_up.tempered_chain import TemperedChain
+from .distributions import AlphaRV, ConsequentsRV
+from .list_priors import RuleListRV
+from .recognise import current_value, find_parts, is_random, prior_reader, training_rows
 from .rounds import DRAWS
 
 CHAINS: dict[str, type[Chain]] = {"auto": TemperedChain, "paper": PaperChain}
@@ -37,17 +42,16 @@ class RuleListStep(BlockedStep):
     Parameters
     ----------
     vars : list, optional
-        ``antecedents`` and ``theta``, which are also the default.
+        The list, ``theta`` and a random ``alpha``, which are also the default.
     moves : {"auto", "paper"}
         Tempered slot updates from searched starts, or exactly the paper's move, add and remove.
     proposals_per_draw : int, optional
-        Counted over all temperatures. By default a pilot run sets it, and also how many each
+        Counted over all temperatures. By default a short first run sets it, and also how many each
         tuning step makes, which is more where modes are hard to find.
     """
 
     name = "rule_list"
     target: Target
-    priors: Priors
     stats_dtypes_shapes: dict[str, Any] = {  # noqa: RUF012 (PyMC reads it from the class)
         "log_posterior": (np.float64, []),
         "best_log_posterior": (np.float64, []),
@@ -69,36 +73,43 @@ class RuleListStep(BlockedStep):
         initial_point: Any = None,
         compile_kwargs: Any = None,
     ) -> None:
-        if moves not in CHAINS:
-            raise ValueError(f"moves must be 'auto' or 'paper', not {moves!r}.")
+        check_choice("moves", moves, [*CHAINS])
         check_count("proposals_per_draw", proposals_per_draw)
         self.model = model = pm.modelcontext(model)
         self.parts = find_parts(model)
-        self.vars = get_value_vars_from_user_vars([self.parts.rules, self.parts.theta], model)
-        if vars is not None and set(get_value_vars_from_user_vars(vars, model)) != set(self.vars):
-            raise ValueError(
-                "RuleListStep samples 'antecedents' and 'theta' together, and no more."
-            )
+        self.vars = get_value_vars_from_user_vars(self.parts.free, model)
         self.var_names = [variable.name for variable in self.vars]
+        if vars is not None and set(get_value_vars_from_user_vars(vars, model)) != set(self.vars):
+            raise ValueError(f"RuleListStep samples {self.var_names} together, and no more.")
+        self.basis = self.parts.rules.owner.op.basis
+        if moves == "paper" and isinstance(self.basis, Conjunctions):
+            raise ValueError("moves='paper' draws from a fixed pool, so it needs pool='frequent'.")
         self.rng = get_random_generator(rng)
-        self.moves = moves
+        self.moves, self.chain_type = moves, CHAINS[moves]
         self.slots = self.parts.rules.type.shape[0]
         self.read_priors = None
         if is_random(self.parts.parameters, model):
             self.read_priors = prior_reader(self.parts, model)
         self._read_model(initial_point)
         self.proposals_per_draw = proposals_per_draw or self.target.suggested_proposals()
-        # The chain that the next run carries on; without one, each starts from its initial point.
-        self.resume: Chain | None = None
-        # How many draws' worth of proposals each tuning step makes.
-        self.warm_up_pace = 1.0
+        # The chains that the next run carries on; without any, each starts from its initial point.
+        self._resumed: list[Chain] = []
+        # The proposals of each tuning step.
+        self.warm_up_pace: float = self.proposals_per_draw
         if moves == "auto" and proposals_per_draw is None:
-            self.warm_up_pace = self.target.suggested_warm_up() / DRAWS / self.proposals_per_draw
+            self.warm_up_pace = self.target.suggested_warm_up() / DRAWS
         self.setup_chain(self.rng, tune=0, draws=0)
+
+    def resuming(self, chains: list[Chain], proposals_per_draw: int, warm_up_pace: float) -> Self:
+        """A copy for one call of `pm.sample`, whose chains carry on from copies of these."""
+        other = copy.copy(self)
+        other._resumed = list(chains)
+        other.proposals_per_draw, other.warm_up_pace = proposals_per_draw, warm_up_pace
+        return other
 
     @staticmethod
     def competence(var: Any, has_grad: bool) -> Competence:
-        ours = var.owner is not None and isinstance(var.owner.op, RuleListRV | ConsequentsRV)
+        ours = var.owner and isinstance(var.owner.op, RuleListRV | ConsequentsRV | AlphaRV)
         return Competence.IDEAL if ours else Competence.INCOMPATIBLE
 
     def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
@@ -106,11 +117,11 @@ class RuleListStep(BlockedStep):
         pairs = zip(self._fixed_values(), self._values_read, strict=True)
         if not all(now is then or np.array_equal(now, then) for now, then in pairs):
             self._read_model(None)  # pm.set_data was called since
-        self.chain = self.resume
+        self.chain = copy.deepcopy(self._resumed.pop(0)) if self._resumed else None
         if self.chain is not None:
             self.chain.attach(self.target)
         self.tune, self._draws = tune > 0, draws
-        self._warm_up_proposals = round(tune * self.warm_up_pace * self.proposals_per_draw)
+        self._warm_up_proposals = round(tune * self.warm_up_pace)
         self._warm_up: Iterator[int] | None = None
         self._credit = 0.0
         self._last: np.ndarray | None = None
@@ -125,60 +136,60 @@ class RuleListStep(BlockedStep):
             self.chain.sort_rows(self._draws * self.proposals_per_draw)
 
     def step(self, point: Any) -> tuple[Any, list[dict[str, Any]]]:
-        padded = point[self.var_names[0]]
-        rules = padded[padded >= 0].astype(np.int64)
-        target, priors, unused_alpha = self.target, self.priors, self.unused_alpha
+        given = point[self.var_names[0]]
+        target, unused_alpha = self.target, self.unused_alpha
         if self.read_priors is not None:
             priors, unused_alpha = self.read_priors(point)
-            target = target.under(priors)
+            alpha = point[self.var_names[2]] if priors.random_alpha else priors.alpha
+            target = target.under(priors, alpha)
         if self.chain is None:
-            self.chain = CHAINS[self.moves](target, rules, self.rng)
+            self.chain = self.chain_type(target, list_codes(given), self.rng)
         chain = self.chain
 
         if self.tune:
-            rules = self._warm_up_further(chain, priors)
+            state = self._warm_up_further(chain, target)
         elif self.read_priors is not None:
-            rules = chain.follow(rules, target, self.proposals_per_draw)
+            state = chain.follow(list_codes(given), target, self.proposals_per_draw)
         else:
-            if self._last is not None and not np.array_equal(padded, self._last):
-                chain.ladder.place(0, rules)
+            if self._last is not None and not (given is self._last or (given == self._last).all()):
+                chain.ladder.place(0, list_codes(given))
             chain.advance(self.proposals_per_draw)
-            rules = chain.ladder.list_at(0)
+            state = chain.state()
+        rules, terms = state
         if len(rules) > self.slots:
             raise TooFewSlotsError(
                 f"A list needs more than the model's {self.slots} slots; "
                 f"call build_model with slots={2 * self.slots}."
             )
 
-        log_posterior = chain.log_posterior(rules, target)
-        theta = draw_theta(
-            chain.counts(len(rules)), priors.alpha, unused_alpha, self.slots, chain.rng
-        )
-        self._last = np.full_like(padded, -1)
-        self._last[: len(rules)] = rules
-        values = dict(zip(self.var_names, (self._last, theta), strict=True))
+        log_posterior, alpha = target.log_posterior(chain.work, rules, terms), terms.alpha[:-1]
+        counts = terms.unit * chain.work.cells.counts[:-1, : len(rules) + 1].T
+        theta = draw_theta(counts, alpha, unused_alpha, self.slots, chain.rng)
+        self._last = np.full(given.shape, -1)
+        self._last[: len(rules)] = rules if given.ndim == 1 else decode(rules, given.shape[1])
+        values = dict(zip(self.var_names, (self._last, theta, alpha.copy()), strict=False))
         return {**point, **values}, [self._stats(chain, log_posterior)]
 
-    def _warm_up_further(self, chain: Chain, priors: Priors) -> np.ndarray:
+    def _warm_up_further(self, chain: Chain, target: Target) -> State:
         if self.read_priors is not None:  # they are tracked in warm-up, and only then
-            chain.target = chain.target.under(priors)
+            chain.target = target
         if self._warm_up is None:
             self._warm_up = chain.warm_up(self._warm_up_proposals)
-        self._credit += self.warm_up_pace * self.proposals_per_draw
+        self._credit += self.warm_up_pace
         while self._credit > 0:
             self._credit -= next(self._warm_up, self._credit)
-        return chain.ladder.list_at(0)
+        return chain.state()
 
     def _stats(self, chain: Chain, log_posterior: float) -> dict[str, Any]:
         chain.best_seen = max(chain.best_seen, log_posterior)
         ladder, tally = chain.ladder, chain.work.tally
         stats = {
             "log_posterior": log_posterior,
-            # Heights under different prior parameters cannot be compared.
+            # Log posteriors under different prior parameters cannot be compared.
             "best_log_posterior": chain.best_seen if self.read_priors is None else log_posterior,
             "proposals": self.proposals_per_draw,
             "temperatures": len(ladder.beta),
-            "lowest_swap_rate": ladder.swap_rates().min(initial=1.0),
+            "lowest_swap_rate": ladder.lowest_swap_rate(),
             "round_trips": ladder.round_trips,
             **dict(zip(_TALLIES, tally.ravel().tolist(), strict=True)),
         }
@@ -186,28 +197,23 @@ class RuleListStep(BlockedStep):
         return stats
 
     def _fixed_values(self) -> list[np.ndarray]:
-        fixed = self.parts.data + (self.parts.parameters if self.read_priors is None else [])
+        fixed = [*self.parts.data, self.model.rvs_to_values[self.parts.labels]]
+        fixed += self.parts.parameters if self.read_priors is None else []
         return [current_value(variable) for variable in fixed]
 
     def _read_model(self, point: Any) -> None:
         self._values_read = self._fixed_values()
+        priors: Priors
         if self.read_priors is None:
-            self.priors, self.unused_alpha = as_priors(self._values_read[2:])
+            priors, self.unused_alpha = self.parts.as_priors(self._values_read[3:])
         else:
-            self.priors, self.unused_alpha = self.read_priors(point or self.model.initial_point(0))
-        matches, weights = self._values_read[:2]
-        bits = np.ascontiguousarray(matches).view(np.uint64)
-        codes = observed_codes(self.parts, self.model)
-        cardinalities = self.parts.rules.owner.op.cardinalities
+            priors, self.unused_alpha = self.read_priors(point or self.model.initial_point(0))
         # With room beyond the slots, a chain can show that they are too few.
-        capacity = min(2 * self.slots + 8, len(cardinalities))
-        self.target = make_target(bits, cardinalities, codes, weights, self.priors, capacity)
-
-
-def check_count(name: str, value: Any) -> None:
-    """Refuse anything but None or a positive whole number."""
-    if value is not None and not (isinstance(value, Integral) and int(value) > 0):
-        raise ValueError(f"{name} must be a positive whole number, not {value!r}.")
+        capacity = 2 * self.slots + 8
+        if not isinstance(self.basis, Conjunctions):
+            capacity = min(capacity, len(self.basis))
+        rows = training_rows(self.parts, self.model)
+        self.target = make_target(self.basis, *rows, priors, capacity)
 
 
 STEP_METHODS.append(RuleListStep)

@@ -1,29 +1,44 @@
 """How far the chains agree on what users read: predictions and inclusion probabilities."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..data.bitsets import unpack
+from ..data.bitsets import intersections, unpack
+from ..data.grouped import merge_rows
+from ..data.sampling import systematic_rows
 from .draws import Posterior
+from .inclusion import column_members
+from .subsample import take_rows
 
 PROBE_ROWS = 512
 ROW_QUANTILE = 0.99
 
 
-def prediction_gap(posterior: Posterior) -> float:
-    """The largest gap between a chain's mean probability and the pooled one, for 99% of rows."""
-    from ..sampler.rows import merge_rows, sample_rows  # Numba, which a loaded model does without
+class Spread(NamedTuple):
+    """Of the chains' mean probabilities, on a sample of the training rows."""
 
-    used = np.unique(posterior.lists[posterior.lists >= 0])
+    prediction_gap: float  # the largest between a chain's and the pooled one, for 99% of rows
+    rerun_shift: float  # the root mean square change of the pooled one, were all chains run again
+
+
+def prediction_spread(posterior: Posterior) -> Spread:
     bits, labels, weights = posterior.training
-    bits = bits[used]
-    probe = sample_rows(bits, merge_rows(bits, labels, weights), PROBE_ROWS)
-    # The padding, -1, picks the last row, which matches nothing.
-    matches = np.zeros((len(posterior.training.bits) + 1, PROBE_ROWS), bool)
-    matches[used] = unpack(probe, PROBE_ROWS)
+    used = np.unique(posterior.lists[posterior.lists >= 0])
+    members = np.unique(posterior.members[used].clip(min=0))
+    rows, groups = merge_rows(bits[members], labels)  # so that the order of rows does not matter
+    probe = rows[systematic_rows(np.bincount(groups, weights), PROBE_ROWS)]
+    sample = take_rows(bits, np.arange(len(bits)), probe)
+    # The padding, -1, picks the last line, which matches nothing.
+    matches = np.zeros((len(posterior.members) + 1, PROBE_ROWS), bool)
+    matches[used] = unpack(intersections(sample, posterior.members[used]), PROBE_ROWS)
     lists = posterior.lists[..., : posterior.lengths.max()]
     chains = zip(lists, posterior.theta, strict=True)
     means = np.stack([_mean_probabilities(*chain, matches) for chain in chains])
-    return float(np.quantile(np.abs(means - means.mean(axis=0)).max(axis=(0, 2)), ROW_QUANTILE))
+    gaps = means - means.mean(axis=0)
+    variance = (gaps**2).mean(axis=0).max(axis=1).mean() / (len(means) - 1 or np.nan)
+    gap = np.quantile(np.abs(gaps).max(axis=(0, 2)), ROW_QUANTILE)
+    return Spread(float(gap), float(np.sqrt(2 * variance)))
 
 
 def _mean_probabilities(lists: np.ndarray, theta: np.ndarray, matches: np.ndarray) -> np.ndarray:
@@ -37,7 +52,15 @@ def _mean_probabilities(lists: np.ndarray, theta: np.ndarray, matches: np.ndarra
 
 
 def inclusion_gap(posterior: Posterior) -> float:
-    """The widest range over chains of one antecedent's inclusion probability."""
-    size = posterior.lists.max() + 1
-    counts = [np.bincount(lists[lists >= 0], minlength=size) for lists in posterior.lists]
-    return float(np.ptp(counts, axis=0).max(initial=0) / posterior.lists.shape[1])
+    """The widest range over chains of an inclusion probability.
+
+    It is of the antecedents in a fixed pool, and otherwise of the columns.
+    """
+    n_chains, n_draws, _ = posterior.lists.shape
+    chain, draw, slot = np.nonzero(posterior.lists >= 0)
+    items = posterior.lists[chain, draw, slot][:, None]
+    if not posterior.is_pool:
+        items = column_members(posterior)[0][items[:, 0]]
+    held = np.unique((items * n_chains + chain[:, None]) * n_draws + draw[:, None]) // n_draws
+    counts = np.bincount(held, minlength=(items.max(initial=0) + 1) * n_chains)
+    return float(np.ptp(counts.reshape(-1, n_chains), axis=1).max() / n_draws)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .agreement import inclusion_gap, prediction_gap
+from .agreement import Spread, inclusion_gap, prediction_spread
 from .draws import Posterior, as_posterior
 
 GELMAN_RUBIN_LIMIT = 1.05
@@ -17,6 +17,8 @@ ESS_WANTED = 400
 PREDICTION_GAP_LIMIT = 0.05
 # Four chains this far apart leave an error of about 0.1 in their mean.
 INCLUSION_GAP_LIMIT = 0.4
+# An average over so many chains that have not met may be used, if it would move no more than this.
+MANY_CHAINS, RERUN_SHIFT_LIMIT = 8, 0.05
 # In nats, beyond one standard deviation of the log posterior.
 MODE_GAP_MARGIN = 5.0
 
@@ -46,7 +48,11 @@ class Convergence:
         How far the best list that any chain has met, in warm-up too, lies above every draw of
         some chain, in nats.
     inclusion_gap : float
-        The widest range over chains of one antecedent's inclusion probability.
+        The widest range over chains of an inclusion probability: of a column, or of an antecedent
+        in a fixed pool.
+    rerun_shift : float
+        How far a row's probability, averaged over the posterior, would move in a second run with
+        another seed (root mean square).
     acceptance : dict
         The share of proposals accepted, by move; "swap" is between neighbouring temperatures.
     temperatures, lowest_swap_rate, round_trips
@@ -69,10 +75,17 @@ class Convergence:
     lowest_swap_rate: float
     round_trips: int
     proposals_per_draw: int
+    rerun_shift: float = np.nan
 
     @property
     def converged(self) -> bool:
         return all(check.passed for check in self.checks)
+
+    @property
+    def usable(self) -> bool:
+        """Whether it converged, or at least averages many chains and would repeat closely."""
+        steady = self.chains >= MANY_CHAINS and self.rerun_shift <= RERUN_SHIFT_LIMIT
+        return self.converged or steady
 
     @property
     def missed_a_mode(self) -> bool:
@@ -149,8 +162,15 @@ class Convergence:
                 f"(R-hat {self.rhat:.3f}, {self.ess:,.0f} effective draws)."
             )
         failures = [check.failure for check in self.checks if not check.passed]
-        reasons = failures[:1] if self.chains < 2 else dict.fromkeys(failures)
-        return f"NOT converged: {'; '.join(reasons)}."
+        many = self.chains >= MANY_CHAINS
+        reasons = failures[:1] if self.chains < 2 or many else dict.fromkeys(failures)
+        verdict = f"NOT converged: {'; '.join(reasons)}."
+        if many and np.isfinite(self.rerun_shift):
+            verdict += (
+                f" The result averages {self.chains} independent chains, and a second run would "
+                f"move a row's probability by about {self.rerun_shift:.3f}."
+            )
+        return verdict
 
     @property
     def advice(self) -> str:
@@ -159,14 +179,19 @@ class Convergence:
             return ""
         if self.chains < 2:
             return "Run at least two chains; four are better."
-        if self.temperatures == 1:
+        if self.chains >= MANY_CHAINS:
+            return (
+                "Many different lists fit about as well, so do not rely on single rules or on "
+                "inclusion probabilities. A larger max_time makes the average steadier."
+            )
+        if "swap" not in self.acceptance:
             return (
                 "Use moves='auto', with warm-up: untempered moves rarely converge on real tables."
             )
         return (
             f"Run longer (draws={max(self.draws, 1000)}, "
             f"proposals_per_draw={4 * self.proposals_per_draw}), or make the posterior simpler: "
-            "a lower max_cardinality, a higher min_support, or fewer columns or rows."
+            "a lower max_cardinality, or fewer columns or rows. warm_start carries on from here."
         )
 
     def to_frame(self) -> pd.DataFrame:
@@ -236,7 +261,7 @@ def convergence_report(source: Any) -> Convergence:
         gelman_rubin=_rhat(heights, "identity"),
         rhat=float(np.max([_rhat(trace, "rank") for trace in traces])),
         ess=float(np.min([_ess(trace) for trace in traces])),
-        prediction_gap=_prediction_gap(posterior),
+        **_spread(posterior)._asdict(),
         mode_gap=float(stats["best_log_posterior"].max() - heights.max(axis=1).min()),
         inclusion_gap=inclusion_gap(posterior),
         mean_log_posterior=float(heights.mean()),
@@ -255,16 +280,17 @@ def without_rows(idata: xr.DataTree) -> xr.DataTree:
     stats = idata["sample_stats"].to_dataset()
     groups = {
         "posterior": idata["posterior"].to_dataset(),
-        "sample_stats": stats.assign_attrs(prediction_gap=_prediction_gap(as_posterior(idata))),
+        "sample_stats": stats.assign_attrs(_spread(as_posterior(idata))._asdict()),
         "constant_data": constants,
     }
     return xr.DataTree.from_dict(groups)
 
 
-def _prediction_gap(posterior: Posterior) -> float:
+def _spread(posterior: Posterior) -> Spread:
     if posterior.has_rows:
-        return prediction_gap(posterior)
-    return float(posterior.idata["sample_stats"].attrs["prediction_gap"])
+        return prediction_spread(posterior)
+    stored = posterior.idata["sample_stats"].attrs
+    return Spread(*(float(stored.get(name, np.nan)) for name in Spread._fields))
 
 
 def _is_constant(trace: np.ndarray) -> bool:

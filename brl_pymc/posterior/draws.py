@@ -11,6 +11,7 @@ from ..data.bitsets import intersections
 from ..data.labels import Labels
 from ..rules.antecedents import Antecedents
 from ..rules.conjunctions import basis_from_dict
+from ..rules.prior import CENTRES, Around
 
 PRIOR_PARAMETERS = ("expected_length", "expected_cardinality", "alpha")
 
@@ -44,7 +45,7 @@ class Posterior:
         self.lists: np.ndarray = idata["posterior"]["antecedents"].values
         self.is_pool = "conditions" not in idata["posterior"]
         if not self.is_pool:
-            self.lists, self.members = _numbered(self.lists, idata["posterior/conditions"].values)
+            self.lists, self.members = numbered(self.lists, idata["posterior/conditions"].values)
         self.theta: np.ndarray = idata["posterior"]["theta"].values
         self.classes: np.ndarray = idata["posterior"]["outcome"].values
         self.log_posterior: np.ndarray = idata["sample_stats"]["log_posterior"].values
@@ -76,7 +77,10 @@ class Posterior:
 
     @property
     def expected_length(self) -> float:
-        return float(self._parameter("expected_length"))
+        if isinstance(given := self._setting("expected_length"), Around):
+            # Given m rules, lambda is Gamma(1 + m, 1 + 1 / its prior mean).
+            return float((1 + self.lengths.mean()) / (1 + 1 / given.centre))
+        return float(given)
 
     @property
     def expected_cardinality(self) -> float:
@@ -88,7 +92,18 @@ class Posterior:
 
     @property
     def prior(self) -> dict[str, Any]:
+        """Each parameter's value, or its posterior mean if it is random."""
         return {name: getattr(self, name) for name in PRIOR_PARAMETERS}
+
+    @property
+    def prior_settings(self) -> dict[str, Any]:
+        """The `prior` as `build_model` takes it, with its built-in hyperpriors."""
+        return {name: self._setting(name) for name in PRIOR_PARAMETERS}
+
+    def _setting(self, name: str) -> Any:
+        if CENTRES.get(name) in self.idata["constant_data"].data_vars:
+            return Around(self.idata["constant_data"][CENTRES[name]].values.squeeze())
+        return self._parameter(name)
 
     @property
     def has_rows(self) -> bool:
@@ -112,6 +127,17 @@ class Posterior:
 
     def is_random(self, parameter: str) -> bool:
         return parameter in self.idata["posterior"]
+
+    def has_own_hyperprior(self, parameter: str) -> bool:
+        """Whether the user's model made it random, in a way that the draws do not record."""
+        return self.is_random(parameter) and not isinstance(self._setting(parameter), Around)
+
+    def alphas(self, draws: np.ndarray) -> np.ndarray:
+        """Alpha (draw, class) in these draws, counted through one chain after another."""
+        if not self.is_random("alpha"):
+            return np.tile(self.alpha, (len(draws), 1))
+        values = self.idata["posterior"]["alpha"].values.reshape(self.lengths.size, -1)
+        return values[draws] * np.ones(len(self.classes))
 
     @cached_property
     def _description(self) -> dict[str, Any]:
@@ -151,7 +177,7 @@ def pool_of(description: np.ndarray) -> Antecedents:
     return basis_from_dict(json.loads(description.tobytes())["antecedents"])
 
 
-def _numbered(names: np.ndarray, conditions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def numbered(names: np.ndarray, conditions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Lists whose antecedents have any `names`, with those numbered from 0; and their members."""
     used, lists = names >= 0, np.full(names.shape, -1)
     _, first, lists[used] = np.unique(names[used], return_index=True, return_inverse=True)

@@ -1,12 +1,14 @@
 """How often the sampled lists hold each antecedent, group, condition or column."""
 
-from collections.abc import Callable, Hashable, Iterable
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..data.bitsets import count, intersections
+from ..data.conditions import Condition
 from ..data.table import quoted
 from .draws import Posterior, as_posterior
 from .subsample import plain_rows, take_rows
@@ -58,22 +60,29 @@ def _by_antecedent(posterior: Posterior) -> pd.DataFrame:
 
 
 def _by_condition(posterior: Posterior) -> pd.DataFrame:
-    return _by_part(posterior, lambda conjunction: map(str, conjunction))
+    return _summarise(posterior, *_parts(posterior, str))
 
 
 def _by_column(posterior: Posterior) -> pd.DataFrame:
-    return _by_part(posterior, lambda conjunction: (c.column.name for c in conjunction))
+    return _summarise(posterior, *column_members(posterior))
 
 
-def _by_part(posterior: Posterior, parts: Callable[[Any], Iterable[Hashable]]) -> pd.DataFrame:
-    numbers: dict[Hashable, int] = {}
-    held = [
-        [numbers.setdefault(part, len(numbers)) for part in parts(conjunction)]
-        for conjunction in posterior.antecedents.conjunctions
-    ]
-    width = max(map(len, held), default=1)
-    padded = np.array([row + row[:1] * (width - len(row)) for row in held], np.int64)
-    return _summarise(posterior, padded.reshape(-1, width), list(numbers))
+def column_members(posterior: Posterior) -> tuple[np.ndarray, list[str]]:
+    """The columns (antecedent, place) that each antecedent reads, by number; and their names."""
+    return _parts(posterior, lambda condition: condition.column.name)
+
+
+def _parts(posterior: Posterior, name: Callable[[Condition], str]) -> tuple[np.ndarray, list[str]]:
+    basis, numbers = posterior.basis, dict[str, int]()
+    part = [numbers.setdefault(name(condition), len(numbers)) for condition in basis.conditions]
+    conditions = _filled(_filled(basis.members)[_filled(posterior.members)])
+    return np.array(part, np.int64)[conditions], list(numbers)
+
+
+def _filled(padded: np.ndarray) -> np.ndarray:
+    """One line for each along the first axis, with its first entry in place of padding."""
+    lines = padded.reshape(len(padded), math.prod(padded.shape[1:]))
+    return np.where(lines < 0, lines[:, :1], lines)
 
 
 def _by_group(posterior: Posterior) -> pd.DataFrame:

@@ -23,10 +23,7 @@ _SHORTEST_TAIL = FEWEST_DRAWS // 5
 def loo(source: Any) -> ELPDDataLOO:
     """What ``az.loo`` estimates, without ever holding a log likelihood for every draw and row.
 
-    Theta is summed out exactly, unless alpha is random, so only the lists are reweighted.
-
-    The pool and the prior are taken as given. If they were chosen from the labels, as they are by
-    default, the estimate is hopeful: compare such models on refitted folds.
+    Theta is summed out exactly, so only the lists and alpha are reweighted.
 
     Parameters
     ----------
@@ -44,6 +41,11 @@ def loo(source: Any) -> ELPDDataLOO:
     n_draws = len(ensemble.lists)
     if n_draws < FEWEST_DRAWS:
         raise ValueError(f"LOO needs at least {FEWEST_DRAWS} draws, but there are {n_draws}.")
+    if (weights % 1).any():
+        raise ValueError(
+            "LOO leaves out whole, independent rows, which these weights or groups are not; "
+            "use validate instead."
+        )
     if weights.sum() > MAX_ROWS:
         raise ValueError(f"LOO takes at most {MAX_ROWS:,} rows, and the weights stand for more.")
 
@@ -92,12 +94,11 @@ def _pointwise(posterior: Posterior, ensemble: Ensemble) -> np.ndarray:
 
 def _chances(posterior: Posterior, ensemble: Ensemble) -> list[np.ndarray]:
     """A training row's probability without and with itself counted, each (draw, rule, class)."""
-    if posterior.is_random("alpha"):
-        return [ensemble.theta] * 2
-    counts, alpha = rule_counts(posterior, ensemble), posterior.alpha
+    counts, alpha = rule_counts(posterior, ensemble), posterior.alphas(ensemble.draws)[:, None]
     totals = counts.sum(axis=2, keepdims=True)
     return [
-        (np.maximum(counts - own, 0) + alpha) / (np.maximum(totals - own, 0) + alpha.sum())
+        (np.maximum(counts - own, 0) + alpha)
+        / (np.maximum(totals - own, 0) + alpha.sum(axis=2, keepdims=True))
         for own in (1, 0)
     ]
 

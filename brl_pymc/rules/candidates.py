@@ -1,139 +1,131 @@
-"""The single conditions that one column offers.
-
-Most are placed without the labels. One that is placed with them must explain the labels better
-than the best of so many tries would by chance.
-"""
+"""The single conditions that one column offers, and how plain each is. The labels play no part."""
 
 from collections.abc import Iterator
 from itertools import combinations
+from math import comb
 
 import numpy as np
 
 from ..data.columns import Column
 from ..data.conditions import Condition, Missing, OneOf, Range
-from ..data.labels import Labels
+from ..data.identifiers import fewest_rows_to_name, head_counts
 from ..data.thresholds import Scale, read_scale
-from .capture import class_counts, log_fit
 
 _FEWEST_IN_TAIL = 20
-_FINE_GAPS = 256  # the places tried for a cut that follows the labels
-_MOST_PAYING_SPLITS = 8
-_FEW_LEVELS = 5  # up to here, every set of levels is offered
-_MANY_LEVELS = 20  # past here, a level needs _FEWEST_IN_LEVEL rows to be named
-_FEWEST_IN_LEVEL = 5
+_FINER = 3  # times as many cuts as the next coarser grid has
+_MISSING_SHARE = 0.1  # of a column's prior, for `is missing`, and as much for its opposite
+# A condition that leaves out less than this share of the rows hardly changes a rule, and could
+# join any at no cost. Its prior shrinks with what it leaves out.
+_TELLING = 0.1
 
-
-def is_identifier(column: Column, total_weight: float) -> bool:
-    """Whether nearly every row has a level of its own."""
-    return column.kind == "category" and len(column.levels) > max(_MANY_LEVELS, total_weight / 2)
+type Weighted = Iterator[tuple[Condition, float]]
 
 
 def column_conditions(
     column: Column,
     values: np.ndarray,
-    labels: Labels,
-    least_counts: np.ndarray,
-    n_bins: int,
+    weights: np.ndarray,
+    splits: int,
     cuts: np.ndarray | None = None,
-) -> list[Condition]:
-    """The conditions on one encoded column, the plainest first; `cuts` replace learned ones."""
-    missing = np.isnan(values)
-    conditions: list[Condition] = []
-    if missing.any():
-        conditions = [Missing(column), Missing(column, negated=True)]
-        values, labels = values[~missing], labels.take(~missing)
-    if cuts is not None:
-        return [*_both_sides(column, cuts), *conditions]
-    if column.kind == "number" and np.all((values == 0) | (values == 1)):
-        return [OneOf(column, (1.0,)), OneOf(column, (0.0,)), *conditions]
-    if column.kind == "category":
-        counts = class_counts(values.astype(np.intp), len(column.levels), labels)
-        return [*_level_conditions(column, counts, least_counts), *conditions]
-    scale, places = read_scale(column, values)
-    counts = class_counts(places, len(scale.values), labels)
-    return [*_both_sides(column, _cuts(scale, counts, n_bins)), *conditions]
+    *,
+    even: bool = False,
+) -> dict[Condition, float]:
+    """The distinct conditions on one encoded column, each beside its opposite, with prior weights.
 
-
-def _both_sides(column: Column, cuts: np.ndarray) -> Iterator[Condition]:
-    for cut in cuts.tolist():
-        yield Range(column, high=cut)
-        yield Range(column, low=cut)
-
-
-def _cuts(scale: Scale, counts: np.ndarray, n_bins: int) -> np.ndarray:
-    """Cuts at quantiles, in the tails, and where the labels change."""
-    weights = counts @ np.ones(counts.shape[1])  # far quicker than a sum along a short axis
-    if len(weights) <= n_bins + 2:
-        return np.array([scale.cut(gap, gap, gap) for gap in range(len(weights) - 1)])
-    # Capping the weight of a value keeps one that dominates from taking every quantile.
-    capped = np.minimum(weights, weights.sum() / n_bins)
-    n_bins = int(np.clip(capped.sum() // _FEWEST_IN_TAIL, min(n_bins, 4), n_bins))
-    tail = 1 / (3 * n_bins)
-    tails = [tail, 1 - tail] if tail * capped.sum() >= _FEWEST_IN_TAIL else []
-    even = scale.quantile_cuts(capped, np.sort([*np.arange(1, n_bins) / n_bins, *tails]))
-    return scale.distinct([*_paying_cuts(scale, counts, weights), *even])
-
-
-def _paying_cuts(scale: Scale, counts: np.ndarray, weights: np.ndarray) -> Iterator[float]:
-    starts = np.arange(len(counts))
-    if len(starts) > 2 * _FINE_GAPS:
-        running = np.cumsum(weights)
-        even = np.searchsorted(running, np.linspace(0, running[-1], _FINE_GAPS + 1)[:-1])
-        starts = np.union1d(
-            even, np.linspace(0, len(counts), _FINE_GAPS, endpoint=False, dtype=int)
-        )
-    gaps = starts[1:] - 1
-    cost = np.log(len(starts)) + counts.shape[1] / 2 * np.log(counts.sum()) / 2
-    for split in _paying_splits(np.add.reduceat(counts, starts), cost):
-        yield scale.cut(*gaps[list(split)])
-
-
-def _paying_splits(counts: np.ndarray, cost: float) -> Iterator[tuple[int, int, int]]:
-    """Split ordered groups (group, class) in two, again and again, while that gains `cost` nats.
-
-    Gives each split's gap, and the first and last gap around it that are nearly as good.
+    `splits` is about how many ways to split the column are offered. With `even`, numbers are cut
+    into that many equal parts. `cuts` replace any others.
     """
-    pieces = {0: _split_gains(counts)}
-    for _ in range(_MOST_PAYING_SPLITS):
-        start = max(pieces, key=lambda start: pieces[start].max(initial=0))
-        gains = pieces[start]
-        if gains.max(initial=0) <= cost:
-            return
-        best = int(gains.argmax())
-        worse = np.flatnonzero(gains < gains[best] - 0.5)
-        first = worse[worse < best].max(initial=-1) + 1
-        last = worse[worse > best].min(initial=len(gains)) - 1
-        yield start + best, start + int(first), start + int(last)
-        middle, stop = start + best + 1, start + len(gains) + 1
-        pieces[start] = _split_gains(counts[start:middle])
-        pieces[middle] = _split_gains(counts[middle:stop])
+    missing = np.isnan(values)
+    scale, places = read_scale(column, values[~missing])
+    counts = np.bincount(places, weights[~missing], len(scale.values))
+    if cuts is not None:
+        offered = _both_sides(column, dict.fromkeys(cuts.tolist(), 1 / max(len(cuts), 1)))
+    elif column.kind == "category":
+        heads = head_counts(weights)
+        named = np.bincount(places, heads[~missing]) >= fewest_rows_to_name(heads.sum())
+        offered = _level_sets(column, scale.values[named].tolist(), splits)
+    elif column.kind == "number" and np.isin(scale.values, (0, 1)).all():
+        offered = iter([(OneOf(column, (1.0,)), 0.5), (OneOf(column, (0.0,)), 0.5)])
+    else:
+        offered = _both_sides(column, (_even_cuts if even else _nested_cuts)(scale, counts, splits))
+    gaps = [(Missing(column, negated), _MISSING_SHARE) for negated in (False, True)]
+    distinct, counts = np.append(scale.values, np.nan), np.append(counts, weights[missing].sum())
+    return _distinct([*offered, *gaps], distinct[counts > 0], counts[counts > 0])
 
 
-def _split_gains(counts: np.ndarray) -> np.ndarray:
-    below, total = np.cumsum(counts, axis=0)[:-1].T, counts.sum(axis=0)[:, None]
-    return log_fit(below) + log_fit(total - below) - log_fit(total)
+def _distinct(
+    offered: list[tuple[Condition, float]], values: np.ndarray, counts: np.ndarray
+) -> dict[Condition, float]:
+    """One condition for each set of rows but none and all, with the weight of all its wordings."""
+    first: dict[bytes, Condition] = {}
+    found: dict[Condition, float] = {}
+    for condition, weight in offered:
+        holds = condition.holds(values)
+        if holds.any() and not holds.all():
+            condition = first.setdefault(np.packbits(holds).tobytes(), condition)
+            left_out = counts.sum(where=~holds) / counts.sum()
+            found[condition] = found.get(condition, 0) + weight * min(left_out / _TELLING, 1)
+    return found
 
 
-def _level_conditions(
-    column: Column, counts: np.ndarray, least_counts: np.ndarray
-) -> Iterator[Condition]:
-    named = counts.sum(axis=1) >= (_FEWEST_IN_LEVEL if len(counts) > _MANY_LEVELS else 1)
-    frequent = np.flatnonzero(named & (counts >= least_counts).any(axis=1)).tolist()
-    groups: list[tuple[int, ...]] = [(level,) for level in frequent]
-    if 3 < len(frequent) <= _FEW_LEVELS:  # of three levels, a pair is the negation of the third
-        groups += combinations(frequent, 2)
-    if named.sum() > _FEW_LEVELS:
-        groups += _paying_groups(np.flatnonzero(named), counts[named])
-    for negated in (False, True):
-        yield from (OneOf(column, tuple(map(float, group)), negated) for group in groups)
+def _both_sides(column: Column, cuts: dict[float, float]) -> Weighted:
+    for cut, weight in sorted(cuts.items()):
+        yield Range(column, high=cut), weight / 2
+        yield Range(column, low=cut), weight / 2
 
 
-def _paying_groups(levels: np.ndarray, counts: np.ndarray) -> Iterator[tuple[int, ...]]:
-    """Sets of levels in which one class is more common than in all the other levels."""
-    totals = counts.sum(axis=1)
-    for members in counts.T[: 1 if counts.shape[1] == 2 else None]:
-        order = np.argsort((members + members.sum() / totals.sum()) / (totals + 1), kind="stable")
-        against_rest = np.column_stack([members, totals - members])[order]
-        for gap, *_ in _paying_splits(against_rest, cost=len(levels) * np.log(2)):
-            smaller = min(order[: gap + 1], order[gap + 1 :], key=len)
-            yield tuple(np.sort(levels[smaller]).tolist())
+def _even_cuts(scale: Scale, counts: np.ndarray, n_bins: int) -> dict[float, float]:
+    """Cuts at quantiles and in the tails."""
+    if len(counts) <= n_bins + 2:
+        cuts = [scale.cut(gap, gap, gap) for gap in range(len(counts) - 1)]
+    else:
+        capped = _capped(counts, n_bins)
+        n_bins = int(np.clip(capped.sum() // _FEWEST_IN_TAIL, min(n_bins, 4), n_bins))
+        tail = 1 / (3 * n_bins)
+        tails = [tail, 1 - tail] if tail * capped.sum() >= _FEWEST_IN_TAIL else []
+        levels = np.sort([*np.arange(1, n_bins) / n_bins, *tails])
+        cuts = scale.quantile_cuts(capped, levels).tolist()
+    return {cut: 1 / len(cuts) for cut in cuts}
+
+
+def _nested_cuts(scale: Scale, counts: np.ndarray, finest: int) -> dict[float, float]:
+    """The roundest cut in each of some equal parts of the rows, on grids from coarse to fine.
+
+    Each grid has the same prior weight. A round number is on many grids, so it gets the most.
+    """
+    cuts: dict[int, float] = {}  # by the gap between values that they fall in
+    weights: dict[float, float] = {}
+    grids = [finest // _FINER**power for power in range(5)]
+    grids = [parts for parts in reversed(grids) if parts >= _FINER] or [finest]
+    for parts in grids if len(counts) > 1 else ():
+        capped = _capped(counts, parts)
+        part_of_gap = (np.cumsum(capped)[:-1] * (parts / capped.sum())).astype(int)
+        if len(counts) <= parts + 1:
+            part_of_gap = np.arange(len(counts) - 1)
+        firsts = np.flatnonzero(np.diff(part_of_gap, prepend=-1))
+        lasts = np.append(firsts[1:], len(part_of_gap)) - 1
+        found = [scale.cut((a + b) // 2, a, b) for a, b in zip(firsts, lasts, strict=True)]
+        for cut, gap in zip(found, np.searchsorted(scale.values, found, "right"), strict=True):
+            cut = cuts.setdefault(gap, cut)
+            weights[cut] = weights.get(cut, 0) + 1 / len(found) / len(grids)
+    return weights
+
+
+def _capped(counts: np.ndarray, parts: int) -> np.ndarray:
+    """Capping the weight of a value keeps one that dominates from taking every part."""
+    return np.minimum(counts, counts.sum() / parts)
+
+
+def _level_sets(column: Column, levels: list[float], splits: int) -> Weighted:
+    """Each level, and all sets of each size that `splits` allows. Larger sets weigh less."""
+    sizes, offered = [1], len(levels)
+    while 2 * (size := sizes[-1] + 1) <= len(levels):
+        if (offered := offered + comb(len(levels), size)) > 1.5 * splits:
+            break
+        sizes.append(size)
+    for size in sizes:
+        sets = list(combinations(levels, size))
+        # Of two wordings for the same rows the first is kept, so the positive ones come first.
+        for negated in (False, True):
+            for chosen in sets:
+                yield OneOf(column, chosen, negated), 0.5 ** (size + 1) / len(sets)

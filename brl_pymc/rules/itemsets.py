@@ -1,12 +1,14 @@
 """Every conjunction of conditions that is frequent in some class, by two miners."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 import pandas as pd
 
-from ..data.bitsets import transpose, unpack
+from ..data.bitsets import intersections, unpack
+from ..data.grouped import gather, lay_out, whole_weights
 from ..data.labels import Labels
-from .counting import Strata, joint_counts
-from .grouped import GroupedRows, weight_digits
 
 _PARENTS_AT_ONCE = 64
 
@@ -18,32 +20,33 @@ def bitset_itemsets(
 
     Returns one array (itemset, member) for each cardinality from 1 up, in lexical order.
     """
-    strata = Strata(labels)
-    least = strata.least_counts(min_support)
-    singles = np.flatnonzero((strata.count(bits) >= least).any(axis=1))
-    digits = weight_digits(labels.weights)
-    rows = GroupedRows(transpose(bits, singles), labels.codes, len(labels.classes), digits)
-    levels = [np.arange(len(singles))[:, None]]
-    while len(levels) < max_cardinality:
-        levels.append(_extend(levels[-1], rows, len(singles), least))
-    return [singles[level] for level in levels]
+    return list(islice(bitset_levels(bits, labels, min_support), max_cardinality))
 
 
-def _extend(
-    parents: np.ndarray, rows: GroupedRows, n_conditions: int, least: np.ndarray
-) -> np.ndarray:
-    """The frequent sets that add a later condition to one of `parents`."""
-    found = [np.empty((0, parents.shape[1] + 1), np.intp)]
-    # Parents that end in nearby conditions share the conditions that may follow.
-    parents = parents[np.argsort(parents[:, -1], kind="stable")]
-    for start in range(0, len(parents), _PARENTS_AT_ONCE):
-        batch = parents[start : start + _PARENTS_AT_ONCE]
-        later = range(batch[0, -1] + 1, n_conditions)
-        frequent = (joint_counts(rows, batch, later) >= least[:, None]).any(axis=1)
-        parent, added = np.nonzero(frequent & (np.arange(later.start, later.stop) > batch[:, -1:]))
-        found.append(np.column_stack([batch[parent], later.start + added]))
-    itemsets = np.concatenate(found)
-    return itemsets[np.lexsort(itemsets.T[::-1])]
+def bitset_levels(bits: np.ndarray, labels: Labels, min_support: float) -> Iterator[np.ndarray]:
+    """Those arrays, one at a time."""
+    from .counting import overlaps_by_group  # imports Numba
+
+    weights, least = _least_counts(labels, min_support)
+    rows = lay_out(np.arange(len(labels)), labels.codes, weights)
+    bits = gather(bits, rows.source)
+    singles = np.flatnonzero((rows.count(bits, len(least)) >= least).any(axis=1))
+    bits, level = bits[singles], np.arange(len(singles))[:, None]
+    by_word = bits.T.copy()
+    while True:
+        yield singles[level]
+        found = [np.empty((0, level.shape[1] + 1), np.intp)]
+        # Parents that end in nearby conditions share the conditions that may follow.
+        parents = level[np.argsort(level[:, -1], kind="stable")]
+        for start in range(0, len(parents), _PARENTS_AT_ONCE):
+            batch = parents[start : start + _PARENTS_AT_ONCE]
+            later = np.arange(batch[0, -1] + 1, len(singles))
+            counts = overlaps_by_group(intersections(bits, batch), by_word, len(later), rows)
+            frequent = (counts >= least[: counts.shape[1], None]).any(axis=1)
+            parent, added = np.nonzero(frequent & (later > batch[:, -1:]))
+            found.append(np.column_stack([batch[parent], later[added]]))
+        level = np.concatenate(found)
+        level = level[np.lexsort(level.T[::-1])]
 
 
 def fpgrowth_itemsets(
@@ -54,9 +57,9 @@ def fpgrowth_itemsets(
 
     holds = unpack(bits, len(labels)).T
     found: set[frozenset[int]] = set()
-    for code, least in enumerate(Strata(labels).least_counts(min_support)):
-        rows = np.flatnonzero(labels.codes == code)
-        rows = np.repeat(rows, labels.weights[rows].astype(np.intp))
+    weights, least_counts = _least_counts(labels, min_support)
+    for code, least in enumerate(least_counts):
+        rows = np.repeat(np.arange(len(labels)), weights * (labels.codes == code))
         # Half a row less, so that rounding cannot lose a set with exactly the least count.
         support = (least - 0.5) / len(rows)
         found.update(fpgrowth(pd.DataFrame(holds[rows]), support, max_len=max_cardinality).itemsets)
@@ -64,6 +67,14 @@ def fpgrowth_itemsets(
         np.array(sorted(sorted(s) for s in found if len(s) == size), np.intp).reshape(-1, size)
         for size in range(1, max_cardinality + 1)
     ]
+
+
+def _least_counts(labels: Labels, min_support: float) -> tuple[np.ndarray, np.ndarray]:
+    """Whole weights, and for each class the least of them that is `min_support` of it."""
+    weights, _ = whole_weights(labels.weights)
+    totals = np.bincount(labels.codes, weights, len(labels.classes))
+    # 0.07 * 100 is a little over 7.
+    return weights, np.ceil(min_support * totals * (1 - 1e-12)).astype(np.int64).clip(min=1)
 
 
 MINERS = {"bitset": bitset_itemsets, "fpgrowth": fpgrowth_itemsets}

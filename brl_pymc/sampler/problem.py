@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiled import entry, kernel
+from ..data.compiled import entry, kernel
 from .likelihood import Cells, Terms, log_likelihood, make_cells
 from .prior import Prior, log_prior
-from .proposals import no_sightings
 from .rows import Rows
 from .stream import make_stream
 
 # What a chain counts as it runs: rows of `Workspace.tally`, whose columns are tried and accepted.
 MOVES = ("add", "remove", "move", "replace", "rewrite", "swap")
 ADD, REMOVE, MOVE, REPLACE, REWRITE, SWAP = range(len(MOVES))
+_REMEMBERED_RULES = 1 << 14
 
 
 class Problem(NamedTuple):
@@ -22,38 +22,50 @@ class Problem(NamedTuple):
     prior: Prior
 
 
+class History(NamedTuple):
+    """What a chain has met, from which warm-up makes proposals. Both are hash tables."""
+
+    pairs: np.ndarray  # of members that were about as good as each other in one place
+    rules: np.ndarray  # (entry, 2): a rule of several members, and about how often it was held
+
+
 class Workspace(NamedTuple):
     cells: Cells
     trial: np.ndarray  # (capacity,): a proposed list
-    in_list: np.ndarray  # (antecedent + 1,): all false between moves
-    unused: np.ndarray  # (2, group)
+    drawn: np.ndarray  # (2, group + 1), for `log_prior`
     scores: np.ndarray  # (4, capacity + 1)
     tally: np.ndarray  # (move, 2)
     stream: np.ndarray
-    sightings: np.ndarray  # pairs of rivals that slot updates have met
-    handicap: np.ndarray  # (antecedent,): nats charged for each; zero but in a search
+    history: History
+    penalty: np.ndarray  # (member + 1,): nats charged for each; zero but in warm-up
 
 
-def make_workspace(problem: Problem, capacity: int, rng: np.random.Generator) -> Workspace:
+def make_history(n_members: int) -> History:
+    pairs = np.zeros(1 << min(16 * n_members, 50_000).bit_length(), np.uint64)
+    return History(pairs, np.zeros((_REMEMBERED_RULES, 2), np.int64))
+
+
+def make_workspace(
+    problem: Problem, capacity: int, rng: np.random.Generator, history: History | None = None
+) -> Workspace:
     """Room for lists of up to `capacity` rules; moves treat longer ones as impossible."""
     return Workspace(
         make_cells(problem.rows, len(problem.terms.alpha) - 1, capacity),
         np.zeros(capacity, np.int64),
-        np.zeros(len(problem.rows.matches), np.bool_),
-        np.zeros((2, len(problem.prior.group_size)), np.int64),
+        np.zeros((2, len(problem.prior.group_size) + 1), np.int64),
         np.zeros((4, capacity + 1)),
         np.zeros((len(MOVES), 2), np.int64),
         make_stream(rng),
-        no_sightings(len(problem.prior.group)),
+        history or make_history(len(problem.prior.group) - 1),
         np.zeros(len(problem.prior.group)),
     )
 
 
 @entry
-def log_posterior(problem: Problem, work: Workspace, rules: np.ndarray, length: int) -> float:
-    """log p(d) + log p(y | d) for d = rules[:length]. Leaves its counts in work.cells."""
-    likelihood, _ = log_likelihood(problem.rows, problem.terms, work.cells, rules, length)
-    return likelihood + log_prior(problem.prior, rules, length, work.unused[0])
+def score(problem: Problem, work: Workspace, rules: np.ndarray) -> tuple[float, int]:
+    """log p(d) + log p(y | d), and the number of tiles. Leaves the list's counts in work.cells."""
+    likelihood, n_tiles = log_likelihood(problem.rows, problem.terms, work.cells, rules, len(rules))
+    return likelihood + log_prior(problem.prior, rules, len(rules), work.drawn[0]), n_tiles
 
 
 @kernel
@@ -63,36 +75,30 @@ def record(work: Workspace, move: int, accepted: bool) -> None:
 
 
 @kernel
-def find(rules: np.ndarray, length: int, antecedent: int) -> int:
-    """Where the antecedent stands in rules[:length], or else `length`."""
+def find(rules: np.ndarray, length: int, rule: int) -> int:
+    """Where the rule stands in rules[:length], or else `length`."""
     for position in range(length):
-        if rules[position] == antecedent:
+        if rules[position] == rule:
             return position
     return length
 
 
 @kernel
-def insert(rules: np.ndarray, length: int, position: int, antecedent: int) -> None:
+def insert(rules: np.ndarray, length: int, position: int, rule: int) -> None:
     for later in range(length, position, -1):
         rules[later] = rules[later - 1]
-    rules[position] = antecedent
+    rules[position] = rule
 
 
 @kernel
 def remove(rules: np.ndarray, length: int, position: int) -> int:
-    antecedent = rules[position]
+    rule = rules[position]
     for later in range(position + 1, length):
         rules[later - 1] = rules[later]
-    return antecedent
+    return rule
 
 
 @kernel
 def copy_rules(source: np.ndarray, target: np.ndarray, length: int) -> None:
     for position in range(length):
         target[position] = source[position]
-
-
-@kernel
-def mark(work: Workspace, rules: np.ndarray, length: int, value: bool) -> None:
-    for position in range(length):
-        work.in_list[rules[position]] = value

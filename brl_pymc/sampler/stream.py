@@ -5,26 +5,19 @@ a small draw and cannot be interrupted safely.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numba.extending import register_jitable
 
-from .compiled import kernel
+from ..data.compiled import kernel
+from ..data.grouped import scramble
 
 _GOLDEN_GAP = np.uint64(0x9E3779B97F4A7C15)
+register_jitable(scramble)
 
 
 def make_stream(rng: np.random.Generator) -> np.ndarray:
     return rng.integers(2**64, size=1, dtype=np.uint64)
-
-
-@register_jitable
-def scramble(word: Any) -> Any:
-    """Mix one word, or each of an array's, so that every bit depends on all of its bits."""
-    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return word ^ (word >> np.uint64(31))
 
 
 @kernel
@@ -38,6 +31,12 @@ def uniform(stream: np.ndarray) -> float:
 def log_uniform(stream: np.ndarray) -> float:
     """A move is accepted if its log acceptance ratio exceeds this."""
     return math.log(1.0 - uniform(stream))
+
+
+@kernel
+def symmetric(stream: np.ndarray) -> float:
+    """Triangular on (-1, 1): the step of a random walk."""
+    return uniform(stream) - uniform(stream)
 
 
 @kernel

@@ -1,49 +1,69 @@
 """What every chain reads and none changes: the problem, and a first look at how hard it is."""
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .likelihood import make_terms
-from .lookalikes import SAMPLED_ROWS, find_lookalikes
+from ..data.grouped import whole_weights
+from ..rules.antecedents import Antecedents
+from ..rules.conjunctions import Conjunctions
+from ..rules.prior import FEWEST_ROWS, Priors, log_alpha_density
+from .likelihood import Terms, make_terms
+from .moves.proposals import Proposals
+from .moves.rewrite import RewriteTable, make_rewrite_table
+from .moves.tempering import (
+    FIXED_ALPHA,
+    PROPOSALS_PER_SWEEP,
+    Alphas,
+    Ladder,
+    Rules,
+    make_ladder,
+    sweep,
+)
 from .prior import make_prior
-from .problem import Problem, Workspace, log_posterior, make_workspace
-from .proposals import fill_urn, link_rivals
-from .rows import Rows, arrange_rows, merge_rows, sample_rows, sort_rows
-from .tempering import PROPOSALS_PER_SWEEP, Guide, Ladder, Rules, make_ladder, sweep
+from .problem import Problem, Workspace, make_workspace, score
+from .rows import arrange_rows, sort_rows
+from .warm_up.guides import make_proposals, nearby_conditions
+from .warm_up.similar import similar_pairs
 
-_LOOKALIKE_CHANCE = 0.3
+_NO_REWRITES = make_rewrite_table({})
 _MOST_WARM_UP = 4e6  # proposals
 _LONGEST_DRAW, _LONGEST_WARM_UP = 0.03, 15.0  # nominal seconds
 _FEW_BLOCKS = 6  # fewer gain nothing from sorting
 _SORTING_REPAID = 5e-8  # nominal seconds of sampling, for each byte
-_MOST_COPIED = 1 << 27  # bytes; chains share larger tables, in the pilot run's order
-
-
-class Priors(NamedTuple):
-    expected_length: float
-    expected_cardinality: float
-    alpha: np.ndarray  # (class,)
+_MOST_COPIED = 1 << 27  # bytes; chains share larger tables, in the first run's order
 
 
 @dataclass(frozen=True)
 class Target:
-    problem: Problem
-    first_guide: Guide  # for runs that must not lean on what others have found
-    cardinalities: np.ndarray
-    total_weight: int
+    problem: Problem  # a random alpha is at a typical value here
+    basis: Antecedents
+    priors: Priors
     capacity: int
-    typical_length: int = 0
+    first_pairs: np.ndarray  # neighbours that are known before any run
+    typical: tuple[int, ...] = ()  # a plausible list
+    typical_tiles: int = 0
     gained: float = 0.0  # nats, by a typical list over the empty one
     unexplained: float = 0.0  # minus its log posterior
 
     @property
-    def pool(self) -> int:
-        return len(self.cardinalities)
+    def typical_length(self) -> int:
+        return len(self.typical)
+
+    @property
+    def is_pool(self) -> bool:
+        return not isinstance(self.basis, Conjunctions)
+
+    @cached_property
+    def first_proposals(self) -> Proposals:
+        """For runs that must not lean on what others have found."""
+        return make_proposals(self.basis, np.zeros(len(self.basis) + 1), self.first_pairs)
 
     def sorted_by(self, typical: Rules, proposals: float) -> Self:
         """With rows of its own, if so many proposals near that list would repay sorting them."""
@@ -53,23 +73,50 @@ class Target:
             return self
         return replace(self, problem=self.problem._replace(rows=sort_rows(rows, typical)))
 
-    def under(self, priors: Priors) -> Self:
-        """The same rows and pool with other prior parameters."""
-        problem = _problem(self.problem.rows, self.cardinalities, self.total_weight, priors)
-        return replace(self, problem=problem)
+    def under(self, priors: Priors, alpha: np.ndarray) -> Self:
+        """The same rows with other prior parameters, at this value of alpha."""
+        rows, terms, _ = self.problem
+        terms = make_terms(alpha, terms.totals[:-1], terms.unit, terms.fewest)
+        problem = Problem(rows, terms, make_prior(self.basis, priors, self.capacity))
+        return replace(self, problem=problem, priors=priors)
 
-    def ladder(self, beta: ArrayLike, lists: Sequence[Rules]) -> Ladder:
-        return make_ladder(beta, lists, self.capacity, self.pool)
+    def workspace(self, seed: int | np.random.Generator) -> Workspace:
+        return make_workspace(self.problem, self.capacity, np.random.default_rng(seed))
 
-    def sweep(self, ladder: Ladder, guide: Guide, work: Workspace, proposals: int) -> None:
-        """Make about so many proposals, shared among the ladder's levels."""
-        sweeps = max(round(proposals / (PROPOSALS_PER_SWEEP * len(ladder.beta))), 1)
-        sweep(self.problem, guide, work, ladder, sweeps)
+    def ladder(
+        self, beta: ArrayLike, lists: Sequence[Rules], terms: Sequence[Terms] = ()
+    ) -> Ladder:
+        """A random alpha is sampled only if each level is given `terms` to start from."""
+        alphas = FIXED_ALPHA
+        if self.priors.random_alpha and terms:
+            starts = np.array([t.alpha for t in terms]), np.array([t.table for t in terms])
+            alphas = Alphas(self.priors.alpha, *starts)
+        return make_ladder(beta, lists, self.capacity, len(self.basis), alphas)
+
+    def sweep(
+        self,
+        ladder: Ladder,
+        work: Workspace,
+        count: int,
+        proposals: Proposals,
+        rewrites: RewriteTable = _NO_REWRITES,
+    ) -> None:
+        """Make about `count` proposals, shared among the ladder's levels."""
+        sweeps = max(round(count / (PROPOSALS_PER_SWEEP * len(ladder.beta))), 1)
+        sweep(self.problem, proposals, rewrites, work, ladder, sweeps)
+
+    def log_posterior(self, work: Workspace, rules: Rules, terms: Terms | None = None) -> float:
+        """Of a list, and of log alpha if that is random. It leaves the counts in `work.cells`."""
+        problem = self.problem if terms is None else self.problem._replace(terms=terms)
+        total = score(problem, work, np.asarray(rules, np.int64))[0]
+        if self.priors.random_alpha:
+            total += log_alpha_density(np.log(problem.terms.alpha[:-1] / self.priors.alpha))
+        return total
 
     def suggested_proposals(self) -> int:
         """Proposals per draw that suffice for most posteriors of this size."""
         length = self.typical_length
-        wanted = 450 + length**2 * max(length / 20, 1) * (0.7 + math.sqrt(self.pool) / 12)
+        wanted = 450 + length**2 * max(length / 20, 1) * (0.7 + math.sqrt(self._breadth) / 12)
         # Strong rules make deep valleys, however short the lists.
         wanted += min(self.gained / 4, 1500)
         return math.ceil(min(wanted, _LONGEST_DRAW / self.cost()))
@@ -81,9 +128,20 @@ class Target:
         grows with what is at stake, since the valleys between modes are then deeper.
         """
         stake = min(self.gained, self.unexplained, 1000) / 1000
-        wanted = self.typical_length * min(self.pool, 2000) ** 2 / 8 * stake
+        wanted = self.typical_length * min(self._breadth, 2000) ** 2 / 8 * stake
         wanted = min(wanted, _MOST_WARM_UP, _LONGEST_WARM_UP / self.cost())
         return max(int(wanted), 300 * self.suggested_proposals())
+
+    @property
+    def _breadth(self) -> int:
+        return len(self.basis) if self.is_pool else 2000
+
+    def timed_cost(self) -> float:
+        """Wall seconds for one proposal, on this machine and now."""
+        ladder, work = self.ladder([1.0], [[*self.typical]]), self.workspace(0)
+        count, started = max(int(0.02 / self.cost()), 100), time.perf_counter()
+        self.sweep(ladder, work, count, self.first_proposals)
+        return (time.perf_counter() - started) / count
 
     def cost(self) -> float:
         """Nominal seconds for one proposal. It reads no clock, so that a seed fixes the run."""
@@ -93,42 +151,45 @@ class Target:
 
 
 def make_target(
+    basis: Antecedents,
     bits: np.ndarray,
-    cardinalities: np.ndarray,
     labels: np.ndarray,
     weights: np.ndarray,
     priors: Priors,
     capacity: int,
 ) -> Target:
-    """Prepare `bits` (antecedent, word), with class codes and whole weights, for sampling."""
-    distinct, total_weight = merge_rows(bits, labels, weights), int(weights.sum())
-    pairs = find_lookalikes(sample_rows(bits, distinct, SAMPLED_ROWS))
-    guide = Guide(fill_urn(np.zeros(len(bits))), link_rivals(pairs, len(bits), _LOOKALIKE_CHANCE))
-    problem = _problem(arrange_rows(bits, distinct), cardinalities, total_weight, priors)
-    target = Target(problem, guide, cardinalities, total_weight, capacity)
-    typical = _typical_list(target)
-    if len(problem.rows.block_class) >= _FEW_BLOCKS:
-        sort_rows(problem.rows, typical, in_place=True)
-    return _sized(target, typical)
+    """Prepare the basis's rows `bits` (member, word), with class codes and weights."""
+    whole, unit = whole_weights(weights)
+    rows, fewest = arrange_rows(bits, labels, whole), 0
+    if isinstance(basis, Conjunctions):
+        pairs, fewest = nearby_conditions(basis), min(int(FEWEST_ROWS / unit), whole.sum())
+    else:
+        pairs = similar_pairs(bits, labels, whole)
+    totals = np.bincount(labels, whole, len(priors.alpha)).astype(np.int64)
+    terms = make_terms(priors.alpha, totals, unit, int(fewest))
+    problem = Problem(rows, terms, make_prior(basis, priors, capacity))
+    target = Target(problem, basis, priors, capacity, pairs)
+    typical, terms = _typical_state(target)
+    if len(rows.block_class) >= _FEW_BLOCKS:
+        sort_rows(rows, typical, in_place=True)
+    problem, work = problem._replace(terms=terms), target.workspace(0)
+    (empty, _), (full, tiles) = (score(problem, work, rules) for rules in (typical[:0], typical))
+    return replace(
+        target,
+        problem=problem,
+        typical=tuple(typical.tolist()),
+        typical_tiles=tiles,
+        gained=full - empty,
+        unexplained=-full,
+    )
 
 
-def _problem(rows: Rows, cardinalities: np.ndarray, total_weight: int, priors: Priors) -> Problem:
-    prior = make_prior(cardinalities, priors.expected_length, priors.expected_cardinality)
-    return Problem(rows, make_terms(priors.alpha, total_weight), prior)
-
-
-def _sized(target: Target, typical: np.ndarray) -> Target:
-    work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
-    empty, full = (log_posterior(target.problem, work, typical, n) for n in (0, len(typical)))
-    return replace(target, typical_length=len(typical), gained=full - empty, unexplained=-full)
-
-
-def _typical_list(target: Target) -> np.ndarray:
-    """A plausible list from one short run. It sizes and speeds the chains, but starts none."""
-    work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
-    rules = np.empty(0, np.int64)
-    for beta in (0.1, 0.3, 1.0):
-        ladder = target.ladder([beta], [rules])
-        target.sweep(ladder, target.first_guide, work, 2400 + 240 * min(len(rules), 40))
-        rules = ladder.list_at(0)
-    return rules
+def _typical_state(target: Target) -> tuple[np.ndarray, Terms]:
+    """A plausible list and alpha from one short run. They size and speed the chains."""
+    work, rules, terms = target.workspace(0), np.empty(0, np.int64), target.problem.terms
+    for beta in (0.1, 0.3, 1.0) if target.is_pool else (0.3, 1.0, 1.0, 1.0):
+        ladder = target.ladder([beta], [rules], [terms])
+        count = (2400 + 240 * min(len(rules), 40)) * (1 if target.is_pool else 5)
+        target.sweep(ladder, work, count, target.first_proposals)
+        rules, terms = ladder.list_at(0), ladder.terms_at(0, terms)
+    return rules, terms

@@ -8,7 +8,7 @@ from brl_pymc.model.rounds import Kind, Round, Signs, next_round
 from brl_pymc.posterior.convergence import Convergence
 
 PASSED = Convergence(4, 500, 1.0, 1.0, 900, 0.01, 0.0, 0.1, -100.0, 3.0, {}, 3, 0.5, 99, 1000)
-SEARCH, CATCH_UP, LESSON, EXTEND = Kind
+SEARCH, CATCH_UP, POOL, EXTEND = Kind.SEARCH, Kind.CATCH_UP, Kind.POOL, Kind.EXTEND
 
 
 def following(played, *, lag=False, stickiness=0.05, speed_up=1.0, **figures):
@@ -17,22 +17,22 @@ def following(played, *, lag=False, stickiness=0.05, speed_up=1.0, **figures):
     return plan and plan.kind
 
 
-def test_a_pass_with_sticky_rules_is_trusted_only_after_a_lesson():
+def test_a_pass_with_sticky_rules_is_trusted_only_after_pooling():
     assert following([SEARCH]) is None
-    assert following([SEARCH], stickiness=0.3) == LESSON
-    assert following([SEARCH, CATCH_UP], stickiness=0.3) == LESSON
-    assert following([SEARCH, LESSON], stickiness=0.3) is None
+    assert following([SEARCH], stickiness=0.3) == POOL
+    assert following([SEARCH, CATCH_UP], stickiness=0.3) == POOL
+    assert following([SEARCH, POOL], stickiness=0.3) is None
 
 
-def test_one_chain_that_never_drops_a_rule_calls_for_a_lesson_not_more_draws():
-    assert following([SEARCH], stickiness=0.17, inclusion_gap=0.5) == LESSON
+def test_one_chain_that_never_drops_a_rule_calls_for_pooling_not_more_draws():
+    assert following([SEARCH], stickiness=0.17, inclusion_gap=0.5) == POOL
 
 
 def test_chains_catch_up_when_they_lag_and_disagree():
     assert following([SEARCH], mode_gap=30) == CATCH_UP
     assert following([SEARCH], ess=20, lag=True) == CATCH_UP
     assert following([SEARCH], ess=300, lag=True) == EXTEND
-    assert following([SEARCH, CATCH_UP, CATCH_UP], ess=20, lag=True) == LESSON
+    assert following([SEARCH, CATCH_UP, CATCH_UP], ess=20, lag=True) == POOL
 
 
 @pytest.mark.parametrize("speed_up", [1.0, 50.0])

@@ -12,11 +12,10 @@ from distributed import Client, LocalCluster
 from sklearn.exceptions import ConvergenceWarning
 
 from brl_pymc import Antecedents, load_tictactoe, mine_antecedents
-from brl_pymc.model import rounds, run, tasks
+from brl_pymc.model import rounds, tasks
 from brl_pymc.model.run import sample_rule_lists
-from brl_pymc.sampler.peaks import Mode
 from brl_pymc.sampler.target import Target
-from brl_pymc.sampler.tempered_chain import TemperedChain
+from brl_pymc.sampler.warm_up.tempered_chain import TemperedChain
 from tests.enumeration import small
 from tests.shared import challenges, needs_shared
 
@@ -88,7 +87,7 @@ def test_slots_grow_until_the_posterior_fits():
 
 
 def test_a_spent_budget_is_not_convergence(monkeypatch):
-    monkeypatch.setattr(run, "BUDGET", 0.01)
+    monkeypatch.setattr(rounds, "POOL_SECONDS", 0.01)
     boards, wins = load_tictactoe()
     pool = mine_antecedents(boards, wins, max_cardinality=3)
     with pytest.warns(ConvergenceWarning, match="NOT converged.*moves='auto'"):
@@ -107,7 +106,7 @@ def test_chains_that_agree_in_a_poor_mode_are_not_converged(monkeypatch):
     assert len(wide) == 8
 
     def no_search(chain, proposals):
-        chain.peaks = [Mode(chain.log_posterior(np.array(wide), chain.target), wide)]
+        chain.restart(np.array(wide))
         return iter(())
 
     monkeypatch.setattr(TemperedChain, "_search", no_search)
@@ -144,7 +143,7 @@ def keyboard():
 def test_ctrl_c_stops_the_fit_in_warm_up_or_after(monkeypatch, n_jobs, at_draw):
     draws = iter(range(10**9))
 
-    def press(*_):
+    def press(*_, **__):
         if next(draws) == at_draw * n_jobs:
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brl_pymc import load_tictactoe, mine_antecedents
+from brl_pymc import mine_antecedents
 from brl_pymc.data.bitsets import pack
 from brl_pymc.data.labels import learn_labels
 from brl_pymc.rules.itemsets import MINERS
@@ -69,60 +69,44 @@ def test_weights_are_repeated_rows_in_any_order():
     assert mine_antecedents(X, y, sample_weight=weights).names == repeated.names
 
 
+@pytest.mark.parametrize("pool", ["all", "frequent"])
+def test_no_condition_depends_on_the_labels(pool):
+    X, y = mixed()
+    options = {"pool": pool, "min_support": 0 if pool == "frequent" else None}
+    real, shuffled = (mine_antecedents(X, labels, **options) for labels in (y, y[::-1]))
+    assert real.to_dict() == shuffled.to_dict()
+
+
+def weights_of(X):
+    space = mine_antecedents(X, np.arange(len(X)) % 2)
+    assert np.allclose(np.bincount(space.groups, np.exp(space.log_weights)), 1)
+    return pd.Series(np.exp(space.log_weights), space.names)
+
+
+def test_cuts_are_fine_and_round_ones_weigh_most():
+    weights = weights_of(pd.DataFrame({"income": np.random.default_rng(0).uniform(0, 1e5, 5000)}))
+    assert weights["income > 40000"] > 3 * weights["income > 37000"]
+    cuts = sorted(float(name.split()[-1]) for name in weights.index)
+    assert np.diff([0, *cuts, 1e5]).max() <= 2500
+
+
 def test_cuts_reach_the_tail_of_a_column_that_one_value_dominates():
     rng = np.random.default_rng(0)
     gain = np.where(rng.random(4000) < 0.08, rng.uniform(100, 20_000, 4000), 0)
-    y = rng.random(4000) < np.where(gain > 7000, 0.98, 0.2)
-    cuts = [
-        rule[0].high for rule in mine_antecedents(gain[:, None], y).conjunctions if len(rule) == 1
-    ]
-    assert min(abs(cut - 7000) for cut in cuts if cut) <= 300
+    weights = weights_of(pd.DataFrame({"gain": gain}))
+    assert weights.idxmax() == "gain > 0"
+    assert min(abs(float(name.split()[-1]) - 7000) for name in weights.index) <= 1000
 
 
-def test_many_levels_are_grouped_only_when_the_labels_differ():
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame({"town": rng.choice(list("abcdefghijklmnop"), 2000)})
-    y = rng.random(2000) < np.where(X["town"].isin(list("bdgkm")), 0.7, 0.2)
-    assert "town in {b, d, g, k, m}" in mine_antecedents(X, y).names
-    shuffled = mine_antecedents(X, rng.permutation(y), max_cardinality=1)
-    assert not any("{" in name for name in shuffled.names)
+def test_every_split_of_a_few_levels_is_offered_once_in_its_shortest_words():
+    names = weights_of(pd.DataFrame({"ward": [*"abcde"] * 40})).index
+    assert len(names) == 2**5 - 2
+    assert {"ward = a", "ward != a", "ward in {a, c}", "ward not in {a, c}"} <= set(names)
 
 
-def test_long_rules_are_found_when_they_pay():
-    X, y = load_tictactoe()
-    pool = mine_antecedents(X, y)
-    lines = [
-        rule
-        for rule in pool.conjunctions
-        if len(rule) == 3 and all(str(c).endswith(" = x") for c in rule)
-    ]
-    found = type(pool)(lines).matches(X)
-    wins = (y == "yes").to_numpy()
-    assert np.array_equal(found[:, ~found[~wins].any(axis=0)].any(axis=1), wins)
-
-
-def test_an_interaction_is_found_whose_parts_alone_say_nothing():
-    X = np.random.default_rng(0).random((600, 40)) < 0.5
-    assert "x3 = 1 and x31 = 0" in mine_antecedents(X, X[:, 3] ^ X[:, 31]).names
-
-
-def test_noise_gives_no_conjunctions():
-    rng = np.random.default_rng(0)
-    assert (
-        mine_antecedents(rng.normal(size=(500, 30)), rng.random(500) < 0.4).cardinalities.max() == 1
-    )
-
-
-def test_noise_seldom_rides_on_a_real_rule():
-    riders = []
-    for seed in range(5):
-        rng = np.random.default_rng(seed)
-        X = np.column_stack([rng.random((1500, 3)) < 0.75, rng.normal(size=(1500, 8))])
-        y = rng.random(1500) < np.where(X[:, :3].all(axis=1), 0.15, 0.5)
-        pool = mine_antecedents(X, y)
-        assert "x0 = 1 and x1 = 1 and x2 = 1" in pool.names
-        riders.append((pool.sizes == 4).sum())
-    assert np.median(riders) == 0
+def test_a_rare_level_is_never_named():
+    names = weights_of(pd.DataFrame({"ward": [*"ab"] * 50 + ["secret"] * 4})).index
+    assert sorted(names) == ["ward != a", "ward != b", "ward = a", "ward = b"]
 
 
 def test_users_cuts_rules_and_exclusions():
@@ -139,20 +123,12 @@ def test_users_cuts_rules_and_exclusions():
     assert {column.name for column in pool.columns} == {"age", "smoker"}
 
 
-def test_a_pool_that_would_explode_is_capped_with_a_warning():
+@pytest.mark.parametrize("miner", MINERS)
+def test_a_pool_that_would_explode_is_capped_with_a_warning(miner):
     X = np.random.default_rng(0).random((300, 150)) < 0.5
-    with pytest.warns(UserWarning, match="capped"):
-        pool = mine_antecedents(X, X[:, :3].all(axis=1), min_support=0.001, max_cardinality=4)
-    assert len(pool) < 10_000
-    assert "x0 = 1 and x1 = 1 and x2 = 1" in pool.names
-
-
-def test_an_identifier_is_warned_of_and_none_of_its_values_kept():
-    X, y = mixed()
-    X["patient"] = ["unknown"] * 30 + [f"P{number}" for number in range(270)]
-    with pytest.warns(UserWarning, match="'patient'"):
-        pool = mine_antecedents(X, y)
-    assert "patient" not in [c.name for c in pool.columns]
+    with pytest.warns(UserWarning, match="capped at cardinality 1"):
+        pool = mine_antecedents(X, X[:, 0], min_support=0.001, max_cardinality=4, miner=miner)
+    assert len(pool) == 300
 
 
 @pytest.mark.parametrize(
@@ -164,7 +140,9 @@ def test_an_identifier_is_warned_of_and_none_of_its_values_kept():
         ({"miner": "apriori"}, "miner"),
         ({"cut_points": {"Age": [1]}}, "did you mean 'age'"),
         ({"cut_points": {"colour": ["red"]}}, "no order"),
-        ({"sample_weight": np.full(300, 0.5)}, "whole numbers"),
+        ({"pool": "best"}, "pool"),
+        ({"pool": "all", "min_support": 0.1}, "min_support"),
+        ({"pool": "all", "max_cardinality": 5}, "max_cardinality"),
     ],
 )
 def test_bad_settings_are_named(settings, message):

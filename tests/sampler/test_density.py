@@ -5,17 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brl_pymc.data.bitsets import pack
+from brl_pymc.data.grouped import rounded_weights
+from brl_pymc.rules.prior import Priors
 from brl_pymc.sampler.consequents import draw_theta
-from brl_pymc.sampler.problem import log_posterior, make_workspace
-from brl_pymc.sampler.target import Priors, make_target
-from tests.enumeration import small
+from tests.enumeration import Small, small
 from tests.shared import challenges, needs_shared
 
 
 def kernel_density(target, rules):
-    work = make_workspace(target.problem, target.capacity, np.random.default_rng(0))
-    return log_posterior(target.problem, work, np.array(rules, np.int64), len(rules))
+    return target.log_posterior(target.workspace(0), rules)
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -24,12 +22,14 @@ def kernel_density(target, rules):
     alpha=st.lists(st.floats(0.01, 20), min_size=2, max_size=5),
     rows=st.sampled_from([5, 63, 64, 65, 513, 4000]),
     heaviest=st.sampled_from([1, 3, 1000, 10**7]),
+    scale=st.sampled_from([1, 0.37]),
     seed=st.integers(0, 1000),
 )
-def test_any_list_on_any_rows(cardinalities, alpha, rows, heaviest, seed):
+def test_any_list_on_any_rows(cardinalities, alpha, rows, heaviest, scale, seed):
     rng = np.random.default_rng(seed)
     problem = small(cardinalities, alpha, rows=rows, seed=seed)
-    problem.weights = rng.integers(0, heaviest, rows, endpoint=True).astype(float)
+    weights = rng.integers(0, heaviest, rows, endpoint=True) + (np.arange(rows) == 0)
+    problem.weights = rounded_weights(scale * weights)
     rules = rng.permutation(len(cardinalities))[: rng.integers(len(cardinalities) + 1)]
     expected = problem.log_prior(rules) + problem.log_likelihood(rules)
     assert kernel_density(problem.target(), rules) == pytest.approx(expected, rel=1e-7)
@@ -40,8 +40,9 @@ def test_any_list_on_any_rows(cardinalities, alpha, rows, heaviest, seed):
 def test_the_best_known_lists(name):
     problem, best = challenges().load(name), challenges().best_known(name)
     priors = Priors(5, 1, np.ones(problem.labels.max() + 1))
-    bits, ones = pack(problem.matches.to_numpy().T), np.ones(len(problem.labels))
-    target = make_target(bits, problem.cardinalities, problem.labels, ones, priors, 50)
+    target = Small(
+        problem.matches.to_numpy(), problem.labels, problem.cardinalities, priors, 50
+    ).target()
     rules = problem.matches.columns.get_indexer(best["rules"])
     assert kernel_density(target, rules) == pytest.approx(best["log_posterior"], abs=0.01)
 

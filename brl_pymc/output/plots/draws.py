@@ -12,7 +12,7 @@ from sklearn.utils import check_scalar
 from ...data.percent import percent
 from ...posterior.draws import as_posterior
 from ...posterior.inclusion import inclusion_probabilities
-from ...sampler.prior import truncated_poisson
+from ...rules.prior import Around, log_lengths, truncated
 from .canvas import (
     MUTED,
     ORANGE,
@@ -112,15 +112,19 @@ def plot_length(source: Any) -> Figure:
     source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
     """
     posterior = as_posterior(source)
-    lengths, rate = np.arange(len(posterior.antecedents) + 1), posterior.expected_length
-    prior = np.exp(truncated_poisson(lengths, rate))
+    most = len(posterior.basis) if posterior.is_pool else posterior.lists.shape[-1]
+    lengths, rate = np.arange(most + 1), posterior.prior_settings["expected_length"]
+    if isinstance(rate, Around):
+        prior, label = log_lengths(lengths, rate.centre, True), f"geometric, mean {rate.centre:.3g}"
+    else:
+        at = "posterior mean " * posterior.is_random("expected_length")
+        prior, label = log_lengths(lengths, rate, False), f"{at}λ = {rate:.3g}"
+    prior, label = np.exp(truncated(prior)), f"Prior ({label})"
     found = np.bincount(posterior.lengths.ravel(), minlength=len(lengths)) / posterior.lengths.size
-    shown = slice(np.flatnonzero((prior > 1e-3) | (found > 0)).max() + 2)
-    at = "posterior mean " * posterior.is_random("expected_length")
+    shown = slice(np.flatnonzero((prior > prior.max() / 20) | (found > 0)).max() + 2)
 
     axes = panels(1, 1, 400, 190)[0, 0]
     axes.bar(lengths[shown], found[shown], 0.8, color=PALE_BLUE, label="Posterior")
-    label = f"Prior ({at}λ = {rate:.3g})"
     axes.plot(lengths[shown], prior[shown], "o-", color=ORANGE, ms=3, linewidth=1, label=label)
     axes.set(xlabel="Rules in the list", ylabel="Probability")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...data.bitsets import count, pack
 from ...data.conditions import describe
-from ...rules.counting import overlaps, transposed
+from ...rules.counting import overlaps
 from .cases import Cases
 from .surprise import checked_classes, largest, p_values, rate_table, z_scores
 
@@ -26,7 +26,7 @@ class Subgroups:
         self._checked = checked_classes(len(cases.labels.classes))
         members = np.stack([pack(labels == code) for code in self._checked], axis=1)
         self._shape = members.shape[:2]
-        self._by_word = transposed(members.reshape(-1, members.shape[-1]))
+        self._by_word = members.reshape(-1, members.shape[-1]).T.copy()
         self._singles = np.flatnonzero([len(each) == 1 for each in cases.pool.conjunctions])
         names = [each[0].column.name for each in cases.pool.conjunctions]
         self._column = np.unique(names, return_inverse=True)[1]

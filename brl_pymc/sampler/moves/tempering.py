@@ -2,7 +2,9 @@
 
 Level k samples prior * likelihood ** beta[k] * exp(bonus[k] * length). Level 0 is the posterior.
 Without the bonus, heat would strip a list of its smaller rules, and with them its way from one
-arrangement of those rules to another.
+arrangement of those rules to another. A swap of levels j and k has the log ratio
+(beta[j] - beta[k]) (log likelihood at k - that at j) + (bonus[j] - bonus[k]) (m at k - m at j).
+Where alpha is random, each replica has its own, which goes with it.
 """
 
 import math
@@ -11,40 +13,37 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import erfinv
 
-from .compiled import entry, kernel
-from .prior import log_prior
-from .problem import SWAP, Problem, Workspace, copy_rules, record
-from .proposals import Rivals, Urn, fill_urn, link_rivals, sighted_pairs
-from .rewrite import Cookbook, make_cookbook, rewrite
+from ...data.compiled import entry, kernel
+from ..codes import member, size_of
+from ..likelihood import Terms, log_likelihood
+from ..prior import log_prior, most_members
+from ..problem import SWAP, Problem, Workspace, copy_rules, record
+from ..stream import log_uniform
+from .alpha import update_alpha
+from .proposals import Proposals, note_rule
+from .rewrite import RewriteTable, try_rewrites
 from .slot import TRIES, update_slot
-from .stream import log_uniform
 
-# In nats a rule, at beta = 0. It rises by so much for each rule that the hottest lists lack.
-LEAST_BONUS, MOST_BONUS, _BONUS_STEP = 1.4, 3.0, 0.7
-_STEP = float(erfinv(0.5))
-_HOTTEST = -math.log(0.03)
 UPDATES_PER_SWEEP = 2
 PROPOSALS_PER_SWEEP = UPDATES_PER_SWEEP * TRIES
+# A new alpha needs a new table: so many of its entries, and at least so many sweeps, between two.
+_ENTRIES_PER_SWEEP, _LEAST_SWEEPS = 25, 10
 # Where a replica is on its round trip from the coldest level to the hottest and back.
 _NEW, _WARMING, _COOLING = 0, 1, 2
 
 type Rules = np.ndarray | list[int]
 
 
-class Guide(NamedTuple):
-    """What moves propose. Any guide leaves them exact, so long as it does not change."""
+class Alphas(NamedTuple):
+    """Each replica's `Terms`. With no replicas, all use the problem's, and alpha stays fixed."""
 
-    urn: Urn
-    rivals: Rivals
-    cookbook: Cookbook = make_cookbook({})
+    median: np.ndarray  # (class,)
+    alpha: np.ndarray  # (replica, class + 1)
+    table: np.ndarray  # (replica, class + 1, count)
 
 
-def make_guide(work: Workspace, visits: np.ndarray, rival_chance: float) -> Guide:
-    """From how often each antecedent has been held, and the rivals met so far."""
-    rivals = link_rivals(sighted_pairs(work.sightings), len(visits), rival_chance)
-    return Guide(fill_urn(visits), rivals)
+FIXED_ALPHA = Alphas(np.empty(0), np.empty((0, 0)), np.empty((0, 0, 0)))
 
 
 class Ladder(NamedTuple):
@@ -53,15 +52,16 @@ class Ladder(NamedTuple):
     replica: np.ndarray  # (level,): which replica is there
     rules: np.ndarray  # (replica, capacity)
     length: np.ndarray  # (replica,)
+    alphas: Alphas
     likelihood: np.ndarray  # (replica,)
     likelihood_sum: np.ndarray  # (level,): over all sweeps
     length_sum: np.ndarray  # (level,)
     heading: np.ndarray  # (replica,)
     rejections: np.ndarray  # (level - 1,): summed chances that a swap with the next level fails
-    visits: np.ndarray  # (antecedent,): how often replicas have held each
-    counters: np.ndarray  # sweeps, round trips, length of the peak
-    peak: np.ndarray  # (capacity,): the most probable list that level 0 has held
-    peak_height: np.ndarray  # (1,): its log posterior
+    visits: np.ndarray  # (member + 1,): how often replicas have held each
+    counters: np.ndarray  # sweeps, round trips, length of the best list
+    best_rules: np.ndarray  # (capacity,): the most probable list that level 0 has held
+    best_score: np.ndarray  # (1,): its log posterior, given its alpha
 
     def list_at(self, level: int) -> np.ndarray:
         replica = self.replica[level]
@@ -69,6 +69,12 @@ class Ladder(NamedTuple):
 
     def lists(self) -> list[np.ndarray]:
         return [self.list_at(level) for level in range(len(self.beta))]
+
+    def terms_at(self, level: int, shared: Terms) -> Terms:
+        if not len(self.alphas.alpha):
+            return shared
+        replica = self.replica[level]
+        return shared._replace(alpha=self.alphas.alpha[replica], table=self.alphas.table[replica])
 
     def place(self, level: int, rules: Rules) -> None:
         replica = self.replica[level]
@@ -84,7 +90,11 @@ class Ladder(NamedTuple):
         return self.counters[1]
 
     def best(self) -> tuple[float, list[int]]:
-        return self.peak_height[0], self.peak[: self.counters[2]].tolist()
+        return self.best_score[0], self.best_rules[: self.counters[2]].tolist()
+
+    def lowest_swap_rate(self) -> float:
+        tried = max(self.sweeps // 2, 1)
+        return max(1 - max(self.rejections.tolist(), default=0.0) / tried, 0.0)
 
     def swap_rates(self) -> np.ndarray:
         """The mean chance of a swap between each level and the next."""
@@ -92,76 +102,82 @@ class Ladder(NamedTuple):
         return 1 - self.rejections / np.maximum(attempts, 1)
 
 
-def make_ladder(beta: ArrayLike, lists: Sequence[Rules], capacity: int, pool: int) -> Ladder:
+def make_ladder(
+    beta: ArrayLike, lists: Sequence[Rules], capacity: int, n_members: int, alphas: Alphas
+) -> Ladder:
     beta = np.array(beta, np.float64)
     levels = len(beta)
     ladder = Ladder(
         beta=beta,
-        bonus=LEAST_BONUS * (1 - beta),
+        bonus=np.zeros(levels),
         replica=np.arange(levels),
         rules=np.zeros((levels, capacity), np.int64),
         length=np.zeros(levels, np.int64),
+        alphas=alphas,
         likelihood=np.zeros(levels),
         likelihood_sum=np.zeros(levels),
         length_sum=np.zeros(levels),
         heading=np.full(levels, _NEW),
         rejections=np.zeros(levels - 1),
-        visits=np.zeros(pool),
+        visits=np.zeros(n_members + 1),
         counters=np.zeros(3, np.int64),
-        peak=np.zeros(capacity, np.int64),
-        peak_height=np.full(1, -np.inf),
+        best_rules=np.zeros(capacity, np.int64),
+        best_score=np.full(1, -np.inf),
     )
     for level, rules in enumerate(lists):
         ladder.place(level, rules)
     return ladder
 
 
-def even_out(ladder: Ladder, levels: int) -> Ladder:
-    """A ladder of at most so many levels, with swaps as likely and lists as long all the way up."""
-    heat = -np.log(ladder.beta)
-    # For small steps the failure rate is erf(distance), and distances add up along the ladder.
-    distance = np.append(0, np.cumsum(erfinv(np.clip(1 - ladder.swap_rates(), 0.01, 0.98))))
-    beyond = (_HOTTEST - heat[-1]) * distance[-1] / heat[-1]
-    distance, known = np.append(distance, distance[-1] + beyond + 1e-9), np.append(heat, _HOTTEST)
-    span = min(distance[-1], (levels - 1) * _STEP)
-    new_heat = np.interp(np.linspace(0, span, 1 + math.ceil(span / _STEP - 1e-9)), distance, known)
-    lists = [ladder.list_at(level) for level in np.abs(new_heat[:, None] - heat).argmin(axis=1)]
-    even = make_ladder(np.exp(-new_heat), lists, len(ladder.peak), len(ladder.visits))
-    lacking = (ladder.length_sum[0] - ladder.length_sum[-1]) / ladder.sweeps
-    bonus = ladder.bonus[-1] / (1 - ladder.beta[-1]) + _BONUS_STEP * lacking
-    even.bonus[:] = np.clip(bonus, LEAST_BONUS, MOST_BONUS) * (1 - even.beta)
-    return even
-
-
 @entry
 def sweep(
-    problem: Problem,
-    guide: Guide,
+    shared: Problem,
+    proposals: Proposals,
+    rewrites: RewriteTable,
     work: Workspace,
     ladder: Ladder,
     sweeps: int,
 ) -> None:
     """Update every replica and offer swaps, so many times."""
+    alphas, terms = ladder.alphas, shared.terms
+    pause = max(terms.table.shape[1] // _ENTRIES_PER_SWEEP, _LEAST_SWEEPS)
     for _ in range(sweeps):
         for level in range(len(ladder.beta)):
             replica = ladder.replica[level]
             rules, length = ladder.rules[replica], ladder.length[replica]
             beta, bonus, likelihood = ladder.beta[level], ladder.bonus[level], 0.0
+            if len(alphas.alpha):
+                alpha, table = alphas.alpha[replica], alphas.table[replica]
+                terms = Terms(alpha, table, terms.totals, terms.unit, terms.fewest)
+                if ladder.counters[0] % pause == 0:
+                    log_likelihood(shared.rows, terms, work.cells, rules, length)
+                    update_alpha(terms, alphas.median, work.cells, length, beta, work.stream)
+            problem = Problem(shared.rows, terms, shared.prior)
             for _ in range(UPDATES_PER_SWEEP):
                 length, likelihood = update_slot(
-                    problem, guide.rivals, guide.urn, work, rules, length, beta, bonus
+                    problem, proposals, work, rules, length, beta, bonus
                 )
-            length, likelihood = rewrite(
-                problem, guide.cookbook, work, rules, length, likelihood, beta, bonus
+            length, likelihood = try_rewrites(
+                problem, rewrites, work, rules, length, likelihood, beta, bonus
             )
             ladder.length[replica], ladder.likelihood[replica] = length, likelihood
             ladder.likelihood_sum[level] += likelihood
             ladder.length_sum[level] += length
-            for position in range(length):
-                ladder.visits[rules[position]] += 1
+            _note_visits(shared, work, ladder, rules, length)
         _swap_levels(work, ladder)
         _count_round_trips(ladder)
-        _keep_peak(problem, work, ladder)
+        _keep_best(shared, work, ladder)
+
+
+@kernel
+def _note_visits(
+    problem: Problem, work: Workspace, ladder: Ladder, rules: np.ndarray, length: int
+) -> None:
+    for position in range(length):
+        for place in range(most_members(problem.prior)):
+            ladder.visits[member(rules[position], place)] += 1
+        if size_of(rules[position]) > 1:
+            note_rule(work.history, rules[position])
 
 
 @kernel
@@ -192,10 +208,10 @@ def _count_round_trips(ladder: Ladder) -> None:
 
 
 @kernel
-def _keep_peak(problem: Problem, work: Workspace, ladder: Ladder) -> None:
+def _keep_best(problem: Problem, work: Workspace, ladder: Ladder) -> None:
     replica = ladder.replica[0]
     rules, length = ladder.rules[replica], ladder.length[replica]
-    height = ladder.likelihood[replica] + log_prior(problem.prior, rules, length, work.unused[0])
-    if height > ladder.peak_height[0]:
-        ladder.peak_height[0], ladder.counters[2] = height, length
-        copy_rules(rules, ladder.peak, length)
+    found = ladder.likelihood[replica] + log_prior(problem.prior, rules, length, work.drawn[0])
+    if found > ladder.best_score[0]:
+        ladder.best_score[0], ladder.counters[2] = found, length
+        copy_rules(rules, ladder.best_rules, length)

@@ -1,13 +1,13 @@
 """Which of the modes that a search has found a chain starts from.
 
 Swaps cannot correct a poor choice: a replica that never leaves a light mode spends more time at
-temperature 1 than that mode deserves. So starts are drawn by mass, not by height.
+temperature 1 than that mode deserves. So starts are drawn by mass, not by their best list.
 """
 
 import numpy as np
 from scipy.special import softmax
 
-from .peaks import Mode, Scout, Thawed
+from .peaks import Annealer, Mode, Thawed
 
 MOST_FROZEN, MOST_THAWED = 8, 4
 # Lists or peaks that share more of their rules are taken for one mode.
@@ -18,10 +18,12 @@ _LIGHT = 6.0  # nats below the heaviest mode
 _DOUBT = 2.0
 
 
-def highest_peaks(known: list[Mode], found: list[Mode], scout: Scout, proposals: int) -> list[Mode]:
+def highest_peaks(
+    known: list[Mode], found: list[Mode], annealer: Annealer, proposals: int
+) -> list[Mode]:
     """Freeze the best lists found. Returns unlike peaks, old or new, the highest first."""
     best = _unlike(found, _ALIKE_LISTS)
-    frozen = [max(mode, scout.freeze(mode.rules, proposals // len(best))) for mode in best]
+    frozen = [max(mode, annealer.freeze(mode.rules, proposals // len(best))) for mode in best]
     return _unlike([*known, *frozen], _ALIKE_PEAKS)
 
 
@@ -29,7 +31,7 @@ def choose_starts(
     held: list[list[int]],
     count: int,
     peaks: list[Mode],
-    scout: Scout,
+    annealer: Annealer,
     proposals: int,
     rng: np.random.Generator,
 ) -> list[list[int]]:
@@ -37,8 +39,8 @@ def choose_starts(
     floor = peaks[0].log_posterior - _HOPELESS
     hopeful = [peak for peak in peaks[:MOST_THAWED] if peak.log_posterior > floor]
     each = int(proposals / (len(hopeful) + 1.5 * len(held)))
-    own = [scout.thaw(scout.freeze(rules, each // 2), each) for rules in held]
-    modes = [*own, *(scout.thaw(peak, each) for peak in hopeful)]
+    own = [annealer.thaw(annealer.freeze(rules, each // 2), each) for rules in held]
+    modes = [*own, *(annealer.thaw(peak, each) for peak in hopeful)]
     least = max(modes).log_mass - _LIGHT
     starts = _draw([mode for mode in modes if mode.log_mass > least], count, rng)
     for place, (rules, mode) in enumerate(zip(held, own, strict=True)):

@@ -11,19 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..codes import decode
+from ..moves.proposals import Proposals
+from ..moves.tempering import PROPOSALS_PER_SWEEP, Ladder
+from ..problem import Workspace
+from ..target import Target
+from .guides import Held, make_proposals, noted
 from .peaks import Mode
-from .problem import Workspace, log_posterior, make_workspace
-from .target import Target
-from .tempering import PROPOSALS_PER_SWEEP, Guide, Ladder, make_guide
+from .settings import TUNING
 
-POPULATION = 12
-# Shares of the effort: runs from the empty list, breeding those, a walk from the best of them, and
-# breeding with the results of earlier searches.
-FRESH, APART, WALK, TOGETHER = 0.25, 0.2, 0.4, 0.15
-# Each step of the walk adds to the handicap of the rules it holds: so many nats at first and at
-# last, since some modes need a nudge and others a shove. All handicaps fade.
-HANDICAPS, FADING = (0.4, 4.0), 0.98
-RIVAL_CHANCE = 0.4
 # Lists that are more alike than this compete for one place, to keep the rest unlike.
 _ALIKE = 0.5
 
@@ -41,11 +37,23 @@ type Propose = Callable[[list[Mode], np.random.Generator], Run]
 type Progress = Iterator[tuple[int, np.ndarray]]
 
 
-class Search:
-    def __init__(self, pool: int, rng: np.random.Generator) -> None:
+def learned_proposals(
+    target: Target, work: Workspace, visits: np.ndarray, *pooled: Held
+) -> Proposals:
+    """From how often each member has been held, and what the workspace's chain has noted."""
+    pairs, held = noted(work.history)
+    if not TUNING.learn_neighbours:
+        pairs = target.first_pairs
+    elif not target.is_pool:
+        pairs = np.vstack([pairs, target.first_pairs])
+    return make_proposals(target.basis, visits, pairs, held, *pooled)
+
+
+class ModeSearch:
+    def __init__(self, n_members: int, rng: np.random.Generator) -> None:
         self.rng = rng
         self.modes: list[Mode] = []
-        self.uses = np.zeros(pool)  # how many runs have kept each antecedent
+        self.uses = np.zeros(n_members + 1)  # how many runs have kept each member
 
     def improve(self, target: Target, work: Workspace, proposals: int) -> Progress:
         """Yield, for each run, the proposals that it took and the list where it ended.
@@ -53,17 +61,18 @@ class Search:
         New lists first compete among themselves, or they would never outlive their polished elders.
         """
         elders, self.modes = self.modes, []
-        yield from self._runs(_fresh, target, work, FRESH * proposals)
-        yield from self._runs(_bred, target, work, APART * proposals)
-        target = target.sorted_by(max(self.modes).rules, (WALK + TOGETHER) * proposals)
-        yield from self._walk(target, work, WALK * proposals)
+        yield from self._runs(_fresh, target, work, max(TUNING.fresh * proposals, 1))
+        yield from self._runs(_recombined, target, work, TUNING.recombine * proposals)
+        target = target.sorted_by(max(self.modes).rules, proposals / 2)
+        yield from self._walk(target, work, TUNING.walk * proposals)
         for elder in elders:
             _admit(self.modes, elder)
-        yield from self._runs(_bred, target, work, TOGETHER * proposals)
+        yield from self._runs(_recombined, target, work, TUNING.recombine_all * proposals)
 
     def _runs(self, propose: Propose, target: Target, work: Workspace, left: float) -> Progress:
         # What earlier runs used would only lead a fresh one to the modes that they found.
-        guide = target.first_guide if propose is _fresh else self.guide(work)
+        fresh = propose is _fresh
+        guide = target.first_proposals if fresh else learned_proposals(target, work, self.uses)
         while left > 0:
             run = propose(self.modes, self.rng)
             proposals = int(run.effort * _short_run(target))
@@ -71,25 +80,22 @@ class Search:
             yield proposals, self._keep(_settle(run, target, work, guide, proposals))
 
     def _walk(self, target: Target, work: Workspace, left: float) -> Progress:
-        """Wander among good lists, by making the rules of recent ones dearer.
+        """Wander among good lists, by making the members of recent ones dearer.
 
-        Heat would melt a narrow mode along with the valleys around it. A handicap moves the list
+        Heat would melt a narrow mode along with the valleys around it. A penalty moves the list
         on while its fit stays good, and a run without it then shows how good.
         """
-        guide, rules = self.guide(work), max(self.modes).rules
-        handicap, stride = np.zeros(target.pool), _short_run(target) // 2
-        for nats in np.geomspace(*HANDICAPS, int(left / stride / 2)):
-            work.handicap[:] = handicap
+        guide, rules = learned_proposals(target, work, self.uses), max(self.modes).rules
+        penalty, stride = np.zeros_like(work.penalty), _short_run(target) // 2
+        for nats in np.geomspace(*TUNING.penalties, int(left / stride / 2)):
+            work.penalty[1:] = penalty[1:]
             away = _settle(Run(rules), target, work, guide, stride).list_at(0)
-            work.handicap[:] = 0
-            handicap *= FADING
-            handicap[away] += nats
+            work.penalty[:] = 0
+            penalty *= TUNING.fading
+            penalty[decode(away) + 1] += nats
             freed = _settle(Run(away.tolist()), target, work, guide, stride)
             rules = freed.best()[1]
             yield 2 * stride, self._keep(freed)
-
-    def guide(self, work: Workspace) -> Guide:
-        return make_guide(work, self.uses, RIVAL_CHANCE)
 
     def _keep(self, alone: Ladder) -> np.ndarray:
         """Learn from a finished run, and return the list where it ended."""
@@ -100,25 +106,26 @@ class Search:
 
 def _short_run(target: Target) -> int:
     """Proposals in which a list settles."""
-    return PROPOSALS_PER_SWEEP * (20 + 7 * target.typical_length)
+    return PROPOSALS_PER_SWEEP * (20 + 7 * target.typical_length) * (1 if target.is_pool else 3)
 
 
-def _settle(run: Run, target: Target, work: Workspace, guide: Guide, proposals: int) -> Ladder:
+def _settle(run: Run, target: Target, work: Workspace, guide: Proposals, proposals: int) -> Ladder:
     rules: list[int] | np.ndarray = run.rules[: target.capacity]
     stages = (0.0,) if run.beta == 1 else (1.0, 0.66, 0.33, 0.0)
     for heat in stages:
         alone = target.ladder([run.beta**heat], [rules])
         alone.bonus[0] = run.bonus * heat
-        target.sweep(alone, guide, work, proposals // len(stages))
+        target.sweep(alone, work, proposals // len(stages), guide)
         rules = alone.list_at(0)
     return alone
 
 
-def best_height(target: Target, proposals: int, rng: np.random.Generator) -> float:
-    """The best log posterior at which a run of one whole search ends."""
-    work = make_workspace(target.problem, target.capacity, rng)
-    runs = Search(target.pool, rng).improve(target, work, proposals)
-    return max(log_posterior(target.problem, work, rules, len(rules)) for _, rules in runs)
+def best_log_posterior(target: Target, proposals: int, seed: int) -> float:
+    """The best at which a run of one whole search ends."""
+    rng = np.random.default_rng(seed)
+    work = target.workspace(rng)
+    runs = ModeSearch(len(target.basis), rng).improve(target, work, proposals)
+    return max(target.log_posterior(work, rules) for _, rules in runs)
 
 
 def _fresh(modes: list[Mode], rng: np.random.Generator) -> Run:
@@ -127,7 +134,7 @@ def _fresh(modes: list[Mode], rng: np.random.Generator) -> Run:
     return Run([], 4**effort) if kind < 0.5 else Run([], 4**effort, 0.1**heat, 3 * richness)
 
 
-def _bred(modes: list[Mode], rng: np.random.Generator) -> Run:
+def _recombined(modes: list[Mode], rng: np.random.Generator) -> Run:
     """Cut, thin, shuffle, cross or heat lists of the population."""
     one, other = (modes[index].rules for index in rng.integers(len(modes), size=2))
     start, stop = sorted(rng.integers(len(one) + 1, size=2))
@@ -155,7 +162,7 @@ def _admit(modes: list[Mode], new: Mode) -> None:
     likeness = [_likeness(new.rules, mode.rules) for mode in modes]
     if max(likeness, default=0) > _ALIKE:
         place = likeness.index(max(likeness))
-    elif len(modes) == POPULATION:
+    elif len(modes) >= TUNING.population:
         place = modes.index(min(modes))
     else:
         modes.append(new)

@@ -1,6 +1,6 @@
-"""Learning the rewrite move's recipes in warm-up, by comparing lists that the chain has met.
+"""Learning rewrites in warm-up, by comparing lists that the chain has met.
 
-Two lists differ in some antecedents. Flip one of those, and then always the one that the earlier
+Two lists differ in some rules. Flip one of those, and then always the one that the earlier
 flips have helped most. That picks out a group of rules which only work together, and leaves the
 unrelated differences alone.
 """
@@ -10,32 +10,32 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .compiled import entry, kernel
-from .likelihood import log_likelihood, score_insertions
-from .problem import Problem, Workspace, copy_rules, find, remove
-from .rewrite import MOST_FLIPS, Rates, Recipe, both_ways, follow, undoing
-from .stream import below, uniform
-from .target import Target
+from ...data.compiled import entry, kernel
+from ..likelihood import log_likelihood, score_insertions
+from ..moves.rewrite import MOST_FLIPS, Rates, Rewrite, both_ways, follow, undoing
+from ..prior import log_next, log_prior
+from ..problem import Problem, Workspace, copy_rules, find, remove
+from ..stream import below, uniform
+from ..target import Target
+from .settings import TUNING
 
-# Attempts to find a recipe, times the root of a run's proposals: short runs need them too.
-TRIALS = 2.0
 TRIAL_COST = 6  # about as many proposals, for each rule; it bounds them in a brief run
 # In nats: how deep the first two flips must lead, or slot updates would do the job; how far below
-# its start a recipe may end; and how much the earlier flips must help the next.
+# its start a rewrite may end; and how much the earlier flips must help the next.
 VALLEY, TOLERANCE, LEAST_HELP = 4.0, 7.0, 1.0
-# A recipe is tested on lists drawn at random, until it has applied to so many or so many are drawn.
+# A rewrite is tested on lists drawn at random, until it applies to so many or so many are drawn.
 TESTS, MOST_DRAWN = 6, 48
 LEAST_CHANCE = 1e-4
-# A recipe that moves more than this share of lists is tried more often, up to so many times.
+# A rewrite that moves more than this share of lists is tried more often, up to so many times.
 FLOW, MOST_FAVOUR = 0.002, 16
-# For each sweep: the recipes that should apply, and the most that may be picked to find them.
+# For each sweep: the rewrites that should apply, and the most that may be picked to find them.
 APPLIED, MOST_ATTEMPTS = 0.4, 16
 
 
 class Tested(NamedTuple):
     chance: float  # of acceptance, where it applies
     share: float  # of lists, to which it applies
-    recipe: Recipe
+    rewrite: Rewrite
 
 
 class _Path(NamedTuple):
@@ -46,14 +46,14 @@ class _Path(NamedTuple):
     gain_alone: np.ndarray  # of each flip, on the first list
 
 
-class Recipes:
+class FoundRewrites:
     """The best order found for each set of flips."""
 
     def __init__(self) -> None:
         self._best: dict[frozenset[int], Tested] = {}
 
-    def known(self) -> list[Recipe]:
-        return [tested.recipe for tested in self._best.values()]
+    def known(self) -> list[Rewrite]:
+        return [tested.rewrite for tested in self._best.values()]
 
     def take_in(self, other: Self) -> None:
         for tested in other._best.values():
@@ -64,14 +64,14 @@ class Recipes:
     ) -> None:
         room = len(work.trial)
         path = _Path(np.zeros(room, np.int64), np.zeros(2 * room, np.int64), np.zeros(2 * room))
-        recipes, marks = np.zeros((trials, MOST_FLIPS), np.int32), np.zeros((trials, 2))
-        _find_and_test(problem, work, *_archive(lists), path, recipes, marks)
+        rewrites, marks = np.zeros((trials, MOST_FLIPS), np.int64), np.zeros((trials, 2))
+        _find_and_test(problem, work, *_archive(lists), path, rewrites, marks)
         good = marks[:, 0] > LEAST_CHANCE
-        for row, (chance, share) in zip(recipes[good], marks[good].tolist(), strict=True):
+        for row, (chance, share) in zip(rewrites[good], marks[good].tolist(), strict=True):
             self._keep(Tested(chance, share, tuple(row[row != 0].tolist())))
 
     def rates(self) -> Rates:
-        """Each recipe is tried as often as it is likely to succeed."""
+        """Each rewrite is tried as often as it is likely to succeed."""
         if not self._best:
             return {}
         chances, shares = np.array([tested[:2] for tested in self._best.values()]).T
@@ -81,22 +81,22 @@ class Recipes:
         return dict(zip(self.known(), (attempts * weights).tolist(), strict=True))
 
     def _keep(self, new: Tested) -> None:
-        flips = frozenset(min(new.recipe, undoing(new.recipe), key=sorted))
+        flips = frozenset(min(new.rewrite, undoing(new.rewrite), key=sorted))
         self._best[flips] = max(new, self._best.get(flips, new))
 
 
 def count_trials(target: Target, proposals: float) -> int:
-    """Attempts to find a recipe, for a run of this length."""
+    """Attempts to find a rewrite, for a run of this length."""
     affordable = proposals / (TRIAL_COST * (target.typical_length + 1))
-    return int(min(TRIALS * math.sqrt(proposals), affordable))
+    return int(min(TUNING.rewrite_trials * math.sqrt(proposals), affordable))
 
 
-def measure_recipes(
-    problem: Problem, work: Workspace, hosts: list[np.ndarray], recipes: list[Recipe]
+def measure_rewrites(
+    problem: Problem, work: Workspace, hosts: list[np.ndarray], rewrites: list[Rewrite]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each recipe's chance to succeed, and to apply, on these lists; the mean of its two ways."""
-    marks = np.zeros((2 * len(recipes), 2))
-    _try_on_all(problem, work, *_archive(hosts), both_ways(recipes), marks)
+    """Each rewrite's chance to succeed, and to apply, on these lists; the mean of its two ways."""
+    marks = np.zeros((2 * len(rewrites), 2))
+    _try_on_all(problem, work, *_archive(hosts), both_ways(rewrites), marks)
     flows, shares = marks.reshape(2, -1, 2).mean(axis=0).T / len(hosts)
     return flows, shares
 
@@ -115,12 +115,12 @@ def _try_on_all(
     work: Workspace,
     archive: np.ndarray,
     lengths: np.ndarray,
-    recipes: np.ndarray,
+    rewrites: np.ndarray,
     marks: np.ndarray,
 ) -> None:
     for host in range(len(archive)):
-        for row in range(len(recipes)):
-            made = follow(problem, work, archive[host], lengths[host], recipes[row], 1.0)
+        for row in range(len(rewrites)):
+            made = follow(problem, work, archive[host], lengths[host], rewrites[row], 1.0)
             marks[row, 0] += np.exp(min(made[2], 0.0))
             marks[row, 1] += made[0] >= 0
 
@@ -132,20 +132,20 @@ def _find_and_test(
     archive: np.ndarray,
     lengths: np.ndarray,
     path: _Path,
-    recipes: np.ndarray,
+    rewrites: np.ndarray,
     marks: np.ndarray,
 ) -> None:
-    """Try to fill each row of `recipes`, and give it its chance and share in `marks`."""
-    for trial in range(len(recipes)):
+    """Try to fill each row of `rewrites`, and give it its chance and share in `marks`."""
+    for trial in range(len(rewrites)):
         one, other = below(len(archive), work.stream), below(len(archive), work.stream)
         n_flips = _differences(archive[one], lengths[one], archive[other], lengths[other], path)
         copy_rules(archive[one], path.rules, lengths[one])
-        if not _cross_valley(problem, work, path, lengths[one], n_flips, recipes[trial]):
+        if not _cross_valley(problem, work, path, lengths[one], n_flips, rewrites[trial]):
             continue
         applied, drawn, roots = 0, 0, 0.0
         while applied < TESTS and drawn < MOST_DRAWN:
             host = below(len(archive), work.stream)
-            made = follow(problem, work, archive[host], lengths[host], recipes[trial], 1.0)
+            made = follow(problem, work, archive[host], lengths[host], rewrites[trial], 1.0)
             applied, drawn = applied + (made[0] >= 0), drawn + 1
             roots += np.exp(min(made[2], 0.0) / 2)  # a root lets one lucky list count for less
         marks[trial, 0], marks[trial, 1] = (roots / max(applied, 1)) ** 2, applied / drawn
@@ -168,26 +168,26 @@ def _differences(
 
 @kernel
 def _cross_valley(
-    problem: Problem, work: Workspace, path: _Path, length: int, n_flips: int, recipe: np.ndarray
+    problem: Problem, work: Workspace, path: _Path, length: int, n_flips: int, rewrite: np.ndarray
 ) -> int:
-    """Write to `recipe` flips that lead down from path.rules and up again. Returns how many."""
-    height, best, size = 0.0, -TOLERANCE, 0
+    """Write to `rewrite` flips that lead down from path.rules and up again. Returns how many."""
+    level, best, size = 0.0, -TOLERANCE, 0
     for step in range(MOST_FLIPS):
         chosen = _next_flip(problem, work, path, length, n_flips, step == 0)
         if chosen < 0:
             break
-        recipe[step], path.flips[chosen] = path.flips[chosen], 0
-        length, _, change = follow(problem, work, path.rules, length, recipe[step : step + 1], 1.0)
-        height += change
-        if length < 0 or (step < 2 and height > -VALLEY):
+        rewrite[step], path.flips[chosen] = path.flips[chosen], 0
+        length, _, change = follow(problem, work, path.rules, length, rewrite[step : step + 1], 1.0)
+        level += change
+        if length < 0 or (step < 2 and level > -VALLEY):
             break
         copy_rules(work.trial, path.rules, length)
-        if step >= 2 and height > best:
-            best, size = height, step + 1
+        if step >= 2 and level > best:
+            best, size = level, step + 1
         if best > -VALLEY / 2:
             break
     for step in range(size, MOST_FLIPS):
-        recipe[step] = 0
+        rewrite[step] = 0
     return size
 
 
@@ -199,20 +199,18 @@ def _next_flip(
     rows, terms, prior = problem
     likelihood, n_tiles = log_likelihood(rows, terms, work.cells, path.rules, length)
     best, chosen = -np.inf, -1
+    log_prior(prior, path.rules, 0, work.drawn[1])
     for index in range(n_flips):
         flip = path.flips[index]
         if not flip:
             continue
-        antecedent = abs(flip) - 1
-        group = prior.group[antecedent]
-        price = prior.log_count[prior.group_size[group]] - prior.log_group[group]
+        rule = abs(flip) - 1
+        price = -log_next(prior, work.drawn[1], rule)
         if flip > 0:
-            after = score_insertions(
-                rows, terms, work.cells, n_tiles, length, antecedent, work.scores[0]
-            )
+            after = score_insertions(rows, terms, work.cells, n_tiles, length, rule, work.scores[0])
         else:  # this overwrites the cells, which no later flip reads
             copy_rules(path.rules, work.trial, length)
-            remove(work.trial, length, find(path.rules, length, antecedent))
+            remove(work.trial, length, find(path.rules, length, rule))
             after = log_likelihood(rows, terms, work.cells, work.trial, length - 1)[0]
         gain = after - likelihood - np.sign(flip) * price
         if first:

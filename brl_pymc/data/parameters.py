@@ -5,7 +5,7 @@ from math import inf
 from numbers import Integral, Real
 from typing import Any
 
-from ..data.table import quoted
+from .table import quoted
 
 
 def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
@@ -25,3 +25,9 @@ def check_fraction(name: str, value: Any) -> None:
     """Refuse anything but a number strictly between 0 and 1."""
     if not (isinstance(value, Real) and 0 < float(value) < 1):
         raise ValueError(f"{name} must be a number between 0 and 1, not {value!r}.")
+
+
+def check_count(name: str, value: Any) -> None:
+    """Refuse anything but None or a positive whole number."""
+    if value is not None:
+        check_whole(name, value, 1)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .compiled import entry, kernel
-from .likelihood import Cells, log_likelihood, score_insertions
-from .prior import log_prior
-from .problem import (
+from ...data.compiled import entry, kernel
+from ..likelihood import Cells, log_likelihood, score_insertions
+from ..prior import log_prior
+from ..problem import (
     ADD,
     MOVE,
     REMOVE,
@@ -16,7 +16,7 @@ from .problem import (
     record,
     remove,
 )
-from .stream import below, log_uniform
+from ..stream import below, log_uniform
 
 
 @entry
@@ -29,14 +29,14 @@ def paper_moves(
     (no rule, one rule, every antecedent) need no correction. `held` keeps the present list's
     cells, from which an addition is scored more quickly than from scratch.
     """
-    pool, trial, stream = len(problem.prior.group), work.trial, work.stream
+    pool, trial, stream = len(problem.prior.group) - 1, work.trial, work.stream
     rows, terms, prior = problem
-    log, current, n_tiles = prior.log_count, 0.0, 0
+    log, current, n_tiles = prior.log_count, 0.0, 0  # type: ignore[union-attr]  # it is a pool's
     accepted, position = True, 0
     for _ in range(proposals):
         if accepted:
             likelihood, n_tiles = log_likelihood(rows, terms, held, rules, length)
-            current, accepted = likelihood + log_prior(prior, rules, length, work.unused[0]), False
+            current, accepted = likelihood + log_prior(prior, rules, length, work.drawn[0]), False
         kind = below(3, stream)
         copy_rules(rules, trial, length)
         if kind == MOVE and length > 1:
@@ -62,7 +62,7 @@ def paper_moves(
             likelihood = work.scores[0, position]
         else:
             likelihood, _ = log_likelihood(rows, terms, work.cells, trial, new_length)
-        proposed = likelihood + log_prior(prior, trial, new_length, work.unused[0])
+        proposed = likelihood + log_prior(prior, trial, new_length, work.drawn[0])
         accepted = proposed - current + log_q_ratio > log_uniform(stream)
         record(work, kind, accepted)
         if accepted:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from .compiled import kernel
-from .stream import uniform
+from ...data.compiled import kernel
+from ..stream import uniform
 
 # A term this far below the largest does not change a floating-point sum.
 _NEGLIGIBLE = -37.0

@@ -3,8 +3,8 @@
 Modes often differ in a few rules that only work together, so that no single change leads from one
 to the other.
 
-A recipe is a sequence of flips, each of which removes one antecedent or inserts one. The cookbook
-holds every recipe as often as its undoing, so the chance of picking it cancels.
+A rewrite is a sequence of flips, each of which removes one rule or inserts one. The table holds
+every rewrite as often as its undoing, so the chance of picking it cancels.
 
 An insertion draws its position p with chance L(p) / Z, where L is the tempered likelihood and Z
 its sum over positions. Its reverse, a removal, is certain. So it multiplies the acceptance ratio by
@@ -16,54 +16,54 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiled import kernel
-from .likelihood import log_likelihood, score_insertions
+from ...data.compiled import kernel
+from ..likelihood import log_likelihood, score_insertions
+from ..prior import log_prior
+from ..problem import REWRITE, Problem, Workspace, copy_rules, find, insert, record, remove
+from ..stream import below, log_uniform, uniform
 from .positions import draw_position, sum_positions
-from .prior import log_prior
-from .problem import REWRITE, Problem, Workspace, copy_rules, find, insert, record, remove
-from .stream import below, log_uniform, uniform
 
 MOST_FLIPS = 12
 _COPIES = 2000
 
-# Antecedent a is inserted by the flip a + 1, and removed by -(a + 1). Zeros pad.
-type Recipe = tuple[int, ...]
-type Rates = dict[Recipe, float]  # attempts in each sweep, on average
+# The rule with code a is inserted by the flip a + 1, and removed by -(a + 1). Zeros pad.
+type Rewrite = tuple[int, ...]
+type Rates = dict[Rewrite, float]  # attempts in each sweep, on average
 
 
-def undoing(recipe: Recipe) -> Recipe:
-    return tuple(-flip for flip in reversed(recipe))
+def undoing(flips: Rewrite) -> Rewrite:
+    return tuple(-flip for flip in reversed(flips))
 
 
-def both_ways(recipes: list[Recipe]) -> np.ndarray:
-    """The recipes as padded rows, and then their undoings."""
-    rows = np.zeros((2 * len(recipes), MOST_FLIPS), np.int32)
-    for row, recipe in zip(rows, [*recipes, *map(undoing, recipes)], strict=True):
-        row[: len(recipe)] = recipe
+def both_ways(rewrites: list[Rewrite]) -> np.ndarray:
+    """The rewrites as padded rows, and then their undoings."""
+    rows = np.zeros((2 * len(rewrites), MOST_FLIPS), np.int64)
+    for row, flips in zip(rows, [*rewrites, *map(undoing, rewrites)], strict=True):
+        row[: len(flips)] = flips
     return rows
 
 
 def blend(old: Rates, kept: float, new: Rates) -> Rates:
-    return {recipe: kept * old.get(recipe, 0) + new.get(recipe, 0) for recipe in old | new}
+    return {flips: kept * old.get(flips, 0) + new.get(flips, 0) for flips in old | new}
 
 
-class Cookbook(NamedTuple):
-    recipes: np.ndarray  # (copy, MOST_FLIPS)
+class RewriteTable(NamedTuple):
+    rewrites: np.ndarray  # (copy, MOST_FLIPS)
     attempts: float  # in each sweep, on average
 
 
-def make_cookbook(rates: Rates) -> Cookbook:
-    """Each recipe stands in it in proportion to its rate."""
+def make_rewrite_table(rates: Rates) -> RewriteTable:
+    """Each rewrite stands in it in proportion to its rate."""
     attempts = float(sum(rates.values()))
     copies = [round(_COPIES * rate / (attempts + 1e-12)) for rate in rates.values()]
     rows = both_ways([*rates]).repeat([*copies, *copies], axis=0)
-    return Cookbook(rows, attempts if len(rows) else 0.0)
+    return RewriteTable(rows, attempts if len(rows) else 0.0)
 
 
 @kernel
-def rewrite(
+def try_rewrites(
     problem: Problem,
-    cookbook: Cookbook,
+    table: RewriteTable,
     work: Workspace,
     rules: np.ndarray,
     length: int,
@@ -72,9 +72,9 @@ def rewrite(
     bonus: float,
 ) -> tuple[int, float]:
     """Make some proposals on rules[:length]. Returns its new length and log likelihood."""
-    for _ in range(int(cookbook.attempts + uniform(work.stream))):
-        recipe = cookbook.recipes[below(len(cookbook.recipes), work.stream)]
-        new_length, proposed, log_ratio = follow(problem, work, rules, length, recipe, beta)
+    for _ in range(int(table.attempts + uniform(work.stream))):
+        flips = table.rewrites[below(len(table.rewrites), work.stream)]
+        new_length, proposed, log_ratio = follow(problem, work, rules, length, flips, beta)
         if new_length < 0:
             continue
         accepted = log_ratio + bonus * (new_length - length) > log_uniform(work.stream)
@@ -91,32 +91,32 @@ def follow(
     work: Workspace,
     rules: np.ndarray,
     length: int,
-    recipe: np.ndarray,
+    flips: np.ndarray,
     beta: float,
 ) -> tuple[int, float, float]:
-    """Write to work.trial what the recipe makes of rules[:length].
+    """Write to work.trial what the flips make of rules[:length].
 
-    Returns its length, or -1 if the recipe does not apply; its log likelihood; and the log ratio.
+    Returns its length, or -1 if the rewrite does not apply; its log likelihood; and the log ratio.
     """
     trial, likelihoods, weights = work.trial, work.scores[0], work.scores[1]
     n_flips, size = 0, length
-    while n_flips < len(recipe) and recipe[n_flips]:
-        flip = recipe[n_flips]
+    while n_flips < len(flips) and flips[n_flips]:
+        flip = flips[n_flips]
         size += 1 if flip > 0 else -1
         if size > len(trial) or (find(rules, length, abs(flip) - 1) < length) == (flip > 0):
             return -1, 0.0, -np.inf
         n_flips += 1
 
     copy_rules(rules, trial, length)
-    log_ratio, likelihood = -log_prior(problem.prior, rules, length, work.unused[0]), 0.0
+    log_ratio, likelihood = -log_prior(problem.prior, rules, length, work.drawn[0]), 0.0
     for step in range(n_flips):
-        antecedent, inserting = abs(recipe[step]) - 1, recipe[step] > 0
+        rule, inserting = abs(flips[step]) - 1, flips[step] > 0
         if not inserting:
-            remove(trial, length, find(trial, length, antecedent))
+            remove(trial, length, find(trial, length, rule))
             length -= 1
         likelihood, n_tiles = log_likelihood(problem.rows, problem.terms, work.cells, trial, length)
         score_insertions(
-            problem.rows, problem.terms, work.cells, n_tiles, length, antecedent, likelihoods
+            problem.rows, problem.terms, work.cells, n_tiles, length, rule, likelihoods
         )
         for position in range(length + 1):
             weights[position] = beta * (likelihoods[position] - likelihood)
@@ -124,6 +124,6 @@ def follow(
         log_ratio += log_gain if inserting else -log_gain
         if inserting:
             position = draw_position(weights, length + 1, work.stream)
-            insert(trial, length, position, antecedent)
+            insert(trial, length, position, rule)
             length, likelihood = length + 1, likelihoods[position]
-    return length, likelihood, log_ratio + log_prior(problem.prior, trial, length, work.unused[0])
+    return length, likelihood, log_ratio + log_prior(problem.prior, trial, length, work.drawn[0])

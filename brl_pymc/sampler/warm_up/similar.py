@@ -1,24 +1,28 @@
-"""Antecedents that match much the same rows: a guess at their rivals, before any has been met."""
+"""Antecedents that match much the same rows: a pool's first neighbours."""
 
 import numpy as np
 
-from ..data.bitsets import count
-from .blocks import ROWS, WORDS, both, load, weigh
-from .compiled import entry
+from ...data.bitsets import count
+from ...data.compiled import entry
+from ...data.grouped import gather, merge_rows
+from ...data.sampling import systematic_rows
+from ..blocks import ROWS, WORDS, both, load, weigh
+from .settings import TUNING
 
-EACH = 16
 SAMPLED_ROWS = 2 * ROWS
 
 
-def find_lookalikes(sample: np.ndarray) -> np.ndarray:
-    """Pairs (pair, 2) of each antecedent and those most like it on a sample (antecedent, word)."""
+def similar_pairs(bits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Pairs (pair, 2) of numbers: each antecedent and those most like it on a sample of rows."""
+    rows, groups = merge_rows(bits, labels)  # so that the order of the rows does not matter
+    sample = gather(bits, rows[systematic_rows(np.bincount(groups, weights), SAMPLED_ROWS)])
     pool = len(sample)
-    each = max(min(EACH, pool - 1), 0)
+    each = max(min(TUNING.similar, pool - 1), 0)
     nearest = np.zeros((pool, each), np.int64)
     if each:
         no_shifts = np.zeros(WORDS, np.uint64)
         _find_nearest(sample, count(sample), no_shifts, nearest, np.full((pool, each), -1.0))
-    return np.column_stack([np.repeat(np.arange(pool), each), nearest.ravel()])
+    return np.column_stack([np.repeat(np.arange(pool), each), nearest.ravel()]) + 1
 
 
 @entry

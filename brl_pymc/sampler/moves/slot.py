@@ -5,7 +5,7 @@
 2. Given b, the state is what fills the slot. Its weight is its density times the chance that
    step 1 leads from it to b:
        nothing:      pi(b) * EMPTY_SLOT
-       antecedent a: sum over positions p of pi(b with a at p) * (1 - EMPTY_SLOT) / (m + 1)
+       rule a:       sum over positions p of pi(b with a at p) * (1 - EMPTY_SLOT) / (m + 1)
    Make TRIES Metropolis-Hastings proposals on the filler under these weights.
 3. Draw the filler's position from its conditional distribution.
 
@@ -18,11 +18,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .compiled import kernel
-from .likelihood import log_likelihood, score_insertions
-from .positions import draw_position, sum_positions
-from .prior import Prior, log_prior
-from .problem import (
+from ...data.compiled import kernel
+from ..codes import NOTHING, member
+from ..likelihood import log_likelihood, score_insertions
+from ..prior import log_next, log_prior, most_members, order_matters
+from ..problem import (
     ADD,
     MOVE,
     REMOVE,
@@ -30,18 +30,19 @@ from .problem import (
     Problem,
     Workspace,
     copy_rules,
+    find,
     insert,
-    mark,
     record,
     remove,
 )
-from .proposals import Rivals, Urn, note_rivals, propose
-from .stream import below, log_uniform, uniform
+from ..stream import below, log_uniform, uniform
+from .positions import draw_position, sum_positions
+from .proposals import Proposals, note_pair, propose
 
 TRIES = 12
 EMPTY_SLOT = 0.3
-# Two fillers are rivals if their log weights are this close, and neither is worse than nothing.
-RIVALRY = 6.0
+# Two members are noted as neighbours if their log weights are this close, and both beat nothing.
+CLOSE = 6.0
 
 
 class Base(NamedTuple):
@@ -51,13 +52,13 @@ class Base(NamedTuple):
     length: int
     n_tiles: int
     log_prior: float
+    log_positions: float  # of the places where a rule can be inserted
 
 
 @kernel
 def update_slot(
     problem: Problem,
-    rivals: Rivals,
-    urn: Urn,
+    proposals: Proposals,
     work: Workspace,
     rules: np.ndarray,
     length: int,
@@ -65,8 +66,8 @@ def update_slot(
     bonus: float,
 ) -> tuple[int, float]:
     """Update rules[:length] in place. Returns its new length and log likelihood."""
-    prior, stream, nothing = problem.prior, work.stream, len(problem.prior.group)
-    filler, old_position, movable = nothing, -1, length < len(rules)
+    prior, stream = problem.prior, work.stream
+    filler, old_position, movable = NOTHING, -1, length < len(rules)
     if uniform(stream) >= EMPTY_SLOT:
         movable = length > 0
         if movable:
@@ -79,32 +80,34 @@ def update_slot(
     if not movable:
         return length, base_likelihood
 
-    base = Base(rules, length, n_tiles, log_prior(prior, rules, length, work.unused[0]))
+    base_prior = log_prior(prior, rules, length, work.drawn[0])
+    base = Base(rules, length, n_tiles, base_prior, math.log(length + 1))
     empty_weight = base.log_prior + beta * base_likelihood + math.log(EMPTY_SLOT)
-    mark(work, rules, length, True)
 
     # The first pass only weighs the present filler; `held` picks its two rows of work.scores.
     first, weight, held = filler, -np.inf, 0
     for attempt in range(TRIES + 1):
-        candidate, needed = filler, -np.inf
+        candidate, needed, old, new = filler, -np.inf, 0, 0
         if attempt:
-            candidate, log_q_ratio = propose(rivals, urn, filler, stream)
-            if candidate == filler or work.in_list[candidate]:
+            candidate, log_q_ratio, old, new = propose(
+                proposals, most_members(prior), filler, stream
+            )
+            if candidate == filler:
                 continue
             needed = weight - log_q_ratio + log_uniform(stream)
         proposed = empty_weight
-        if candidate != nothing:
+        if candidate != NOTHING:
             proposed = _weigh(problem, work, base, candidate, beta, bonus, needed, 2 - held)
         if attempt:
-            kind = ADD if filler == nothing else REMOVE if candidate == nothing else REPLACE
+            kind = ADD if filler == NOTHING else REMOVE if candidate == NOTHING else REPLACE
             record(work, kind, proposed > needed)
-            if abs(proposed - weight) < RIVALRY and min(proposed, weight) > empty_weight:
-                note_rivals(work.sightings, filler, candidate)
+            close = abs(proposed - weight) < CLOSE and min(proposed, weight) > empty_weight
+            if close and old and new:
+                note_pair(work.history, old, new)
         if proposed > needed:
             filler, weight, held = candidate, proposed, 2 - held
 
-    mark(work, rules, length, False)
-    if filler == nothing:
+    if filler == NOTHING:
         return length, base_likelihood
     position = draw_position(work.scores[held + 1], length + 1, stream)
     if filler == first:
@@ -118,49 +121,42 @@ def _weigh(
     problem: Problem,
     work: Workspace,
     base: Base,
-    antecedent: int,
+    rule: int,
     beta: float,
     bonus: float,
     needed: float,
     row: int,
 ) -> float:
-    """The antecedent's log weight as the filler; only its largest term, if surely below `needed`.
+    """The rule's log weight as the filler; only its largest term, if surely below `needed`.
 
     Each position's log likelihood goes to work.scores[row], and its weight to the next row.
     """
     prior, positions = problem.prior, base.length + 1
+    anywhere = base.log_prior + prior.log_length[positions] - prior.log_length[base.length]
+    anywhere += log_next(prior, work.drawn[0], rule)
+    if anywhere == -np.inf:
+        return anywhere
     likelihoods, weights = work.scores[row], work.scores[row + 1]
     best = score_insertions(
-        problem.rows, problem.terms, work.cells, base.n_tiles, base.length, antecedent, likelihoods
+        problem.rows, problem.terms, work.cells, base.n_tiles, base.length, rule, likelihoods
     )
-    anywhere = _prior_anywhere(prior, work.unused[0], base, antecedent)
-    offset = bonus - work.handicap[antecedent] + math.log(1 - EMPTY_SLOT)
+    offset = bonus + math.log(1 - EMPTY_SLOT)
+    for place in range(most_members(prior)):
+        offset -= work.penalty[member(rule, place)]
     # Most candidates would fail even if every position were as good as their best.
-    bound = anywhere + beta * best + offset
-    if bound <= needed:
-        return bound - prior.log_count[positions]
+    bound, by_position = anywhere + beta * best + offset, order_matters(prior, work.drawn[0], rule)
+    if bound <= needed and not by_position:
+        return bound - base.log_positions
+    if find(base.rules, base.length, rule) < base.length:
+        return -np.inf
     for position in range(positions):
-        here = anywhere if anywhere < np.inf else _prior_at(prior, work, base, position, antecedent)
+        here = _prior_at(problem, work, base, position, rule) if by_position else anywhere
         weights[position] = here + beta * likelihoods[position]
-    return sum_positions(weights, positions) + offset - prior.log_count[positions]
+    return sum_positions(weights, positions) + offset - base.log_positions
 
 
 @kernel
-def _prior_anywhere(prior: Prior, unused: np.ndarray, base: Base, antecedent: int) -> float:
-    """The log prior of the base list plus the antecedent, or +inf if its position matters.
-
-    It does only when the list uses up a cardinality.
-    """
-    group = prior.group[antecedent]
-    for other in range(len(unused)):
-        if unused[other] == (other == group):
-            return np.inf
-    longer = prior.log_length[base.length + 1] - prior.log_length[base.length]
-    return base.log_prior + longer + prior.log_group[group] - prior.log_count[unused[group]]
-
-
-@kernel
-def _prior_at(prior: Prior, work: Workspace, base: Base, position: int, antecedent: int) -> float:
+def _prior_at(problem: Problem, work: Workspace, base: Base, position: int, rule: int) -> float:
     copy_rules(base.rules, work.trial, base.length)
-    insert(work.trial, base.length, position, antecedent)
-    return log_prior(prior, work.trial, base.length + 1, work.unused[1])
+    insert(work.trial, base.length, position, rule)
+    return log_prior(problem.prior, work.trial, base.length + 1, work.drawn[1])

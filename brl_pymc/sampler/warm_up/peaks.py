@@ -16,12 +16,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import entr
 
-from .compiled import entry
-from .likelihood import log_likelihood, score_insertions
-from .positions import sum_positions
-from .problem import Problem, Workspace, copy_rules, remove
-from .target import Target
-from .tempering import Guide, Ladder
+from ...data.compiled import entry
+from ..codes import decode
+from ..likelihood import log_likelihood, score_insertions
+from ..moves.positions import sum_positions
+from ..moves.proposals import Proposals
+from ..moves.tempering import Ladder
+from ..prior import member_prices
+from ..problem import Problem, Workspace, copy_rules, remove
+from ..target import Target
 
 _COLDEST = 4.0
 # Closest together near 1, where U changes fastest.
@@ -38,10 +41,10 @@ class Thawed(NamedTuple):
     rules: list[int]  # an ordinary list of the mode
 
 
-class Scout(NamedTuple):
+class Annealer(NamedTuple):
     target: Target
     work: Workspace
-    guide: Guide  # with no recipes, since they know nothing of prices
+    guide: Proposals
 
     def freeze(self, rules: list[int], proposals: int) -> Mode:
         """The best list met in cooling."""
@@ -57,25 +60,22 @@ class Scout(NamedTuple):
         alone, drops, log_twins = self.target.ladder([1.0], [rules]), [], 0.0
         for beta in _BETAS[::-1]:
             mean = self._hold(alone, beta, prices, proposals // len(_BETAS))
-            drops.append(likelihood - prices[rules].sum() - mean)
+            drops.append(likelihood - prices[decode(rules) + 1].sum() - mean)
             if len(drops) == 1:  # rules that still trade places at the coldest, at no loss
-                entropy = entr(alone.visits / alone.sweeps).sum()
+                entropy = entr(np.minimum(alone.visits[1:] / alone.sweeps, 1)).sum()
                 log_twins = max(entropy - beta * max(drops[0], 0), 0)
         log_mass = peak.log_posterior + log_orders + log_twins + np.trapezoid(drops[::-1], _BETAS)
         return Thawed(float(log_mass), alone.list_at(0).tolist())
 
     def _prices(self, length: int) -> np.ndarray:
-        """About what the prior charges a list of this length for each antecedent, in nats."""
-        prior = self.target.problem.prior
-        last_rule = prior.log_length[length] - prior.log_length[max(length - 1, 0)]
-        return (np.log(prior.group_size) - prior.log_group - last_rule)[prior.group]
+        return member_prices(self.target.problem.prior, length)
 
     def _hold(self, alone: Ladder, beta: float, prices: np.ndarray, proposals: int) -> float:
         """Run on at this beta, and return the mean of U. The ladder's sums start again."""
-        alone.beta[0], self.work.handicap[:] = beta, (beta - 1) * prices
+        alone.beta[0], self.work.penalty[:] = beta, (beta - 1) * prices
         alone.counters[0] = alone.likelihood_sum[0] = alone.visits[:] = 0
-        self.target.sweep(alone, self.guide, self.work, proposals)
-        self.work.handicap[:] = 0
+        self.target.sweep(alone, self.work, proposals, self.guide)
+        self.work.penalty[:] = 0
         return (alone.likelihood_sum[0] - np.sum(alone.visits * prices)) / alone.sweeps
 
 
@@ -89,9 +89,9 @@ def _count_orders(problem: Problem, work: Workspace, rules: np.ndarray) -> tuple
     others, log_orders, scores = len(rules) - 1, 0.0, work.scores[0]
     for position in range(len(rules)):
         copy_rules(rules, work.trial, len(rules))
-        antecedent = remove(work.trial, len(rules), position)
+        rule = remove(work.trial, len(rules), position)
         n_tiles = log_likelihood(rows, terms, work.cells, work.trial, others)[1]
-        score_insertions(rows, terms, work.cells, n_tiles, others, antecedent, scores)
+        score_insertions(rows, terms, work.cells, n_tiles, others, rule, scores)
         here = scores[position]
         for earlier in range(position + 1):
             scores[earlier] = _COLDEST * (scores[earlier] - here)
