@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..data.parameters import check_whole
 from ..data.table import quoted
 from ..validation.classes import Classes
 from ..validation.references import ReferenceTree
@@ -14,7 +15,6 @@ from ..validation.refits import Refit, Task, run_refits
 from ..validation.rows import Rows
 from ..validation.splits import Split, fold_splits
 from .networks import MarkovBlanketClassifier, NaiveBayesClassifier, TANClassifier
-from .parameters import check_whole
 from .rule_list import BayesianRuleListClassifier
 
 _SCORES = ["auc", "accuracy", "log_loss"]

@@ -56,9 +56,10 @@ def test_demo(brl):
 
 
 def test_an_unconverged_fit_is_unmistakable_now_and_later(brl):
-    printed = brl(f"{FIT} --draws 5 --jobs 1 --out m.nc")
+    printed = brl(f"{FIT} --draws 5 --jobs 1 --out m.nc", status=3)
     assert printed.out.startswith("*** NOT CONVERGED")
     assert "NOT converged" in brl("predict m.nc people.csv").err
+    assert "Converged" in brl(f"{FIT} --warm-start m.nc --max-time 60 --out m.nc").out
 
 
 def test_cuts_weights_and_costs(brl, tmp_path):

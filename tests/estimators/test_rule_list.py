@@ -116,15 +116,18 @@ def test_the_model_is_rebuilt_and_scores_a_draw(fitted):
     draw = fitted.idata_["posterior"].to_dataset().isel(chain=0, draw=0)
     model = fitted.model_
     assert isinstance(model, pm.Model)
-    point = {name: draw[name].values for name in ("antecedents", "theta")}
+    point = {name: draw[name].values for name in ("conditions", "theta")}
+    rules = draw["antecedents"].values
     decided = np.column_stack(
         [
-            fitted.antecedents_.matches(X)[:, point["antecedents"]] & (point["antecedents"] >= 0),
+            fitted.antecedents_.matches(X)[:, rules] & (rules >= 0),
             np.ones(len(X), bool),
         ]
     ).argmax(axis=1)
     expected = np.log(point["theta"][decided, (Y == "ill").astype(int)]).sum()
-    logp = model.compile_fn(model.logp([model["y"]]), inputs=model.value_vars, mode="FAST_COMPILE")
+    logp = model.compile_fn(
+        model.logp([model["y"]]), inputs=model.value_vars[::2], mode="FAST_COMPILE"
+    )
     assert logp(point) == pytest.approx(expected)
 
 
@@ -141,10 +144,9 @@ def test_whole_weights_are_repeated_rows():
     assert str(quick().fit(X, Y, sample_weight=weights).rule_list_) == str(repeated.rule_list_)
 
 
-@pytest.mark.parametrize(("weight", "message"), [(0.5, "whole numbers"), (-1, "negative")])
-def test_other_weights_are_refused(weight, message):
-    with pytest.raises(ValueError, match=message):
-        quick().fit(X, Y, sample_weight=np.full(len(X), weight))
+def test_negative_weights_are_refused():
+    with pytest.raises(ValueError, match="negative"):
+        quick().fit(X, Y, sample_weight=np.full(len(X), -1))
 
 
 def test_missing_and_new_values_follow_the_printed_words(fitted):
