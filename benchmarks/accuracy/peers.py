@@ -21,7 +21,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import shuffle
 
-from .tables import record_path, run_folds, scores
+from .tables import load, record_path, run_folds, scores
 
 LEAST_PROBABILITY = 0.001  # so that one row in a pure leaf does not decide a log loss
 STREED_CUTS, STREED_SECONDS = 25, 2
@@ -138,4 +138,6 @@ def evaluate(results, model, name, fold, train, y_train, test, y_test):
 if __name__ == "__main__":
     folder, peer, *names = sys.argv[1:]
     for table in names:
+        if peer.startswith("streed") and load(table)[1].max() > 1:
+            continue  # its entropy takes two classes only
         run_folds(Path(folder), peer, table, partial(evaluate, Path(folder), peer, table))

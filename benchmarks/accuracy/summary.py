@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .tables import DATA, SIZES, public_names
+from .tables import DATA, SIZES, load, public_names
 
 NAMES = {
     "list": "List",
@@ -107,13 +107,15 @@ def report(results: Path, tables: list[str]) -> str:
     }
     parts = {name: some for name, some in parts.items() if some}
     overall = pd.DataFrame({name: auc.loc[some].mean() for name, some in parts.items()}).T
+    many = [table for table in tables if load(table)[1].max() > 1]
+    by_classes = {
+        f"{name}, two classes": [table for table in parts[name] if table not in many]
+        for name in list(parts)[:2]
+    } | {"More classes": many}
     consistent = folds.loc["list", "consistent"].sum()
     sections = [
         markdown(_duels(auc, parts), "Wins or ties in AUC"),
-        *(
-            markdown(_by_size(means, some), f"{name}: AUC, log loss")
-            for name, some in list(parts.items())[:2]
-        ),
+        *(markdown(_by_size(means, some), name) for name, some in by_classes.items() if some),
         markdown(pd.concat([auc, overall]).rename(columns=NAMES).map(_fixed(3)), "AUC"),
         markdown(_fits(folds.loc["list"], means.loc["cart_tuned", "size"]), "Default fit"),
         f"Of {len(consistent):,} printed intervals, {np.mean(consistent):.1%} are consistent.\n",
