@@ -31,6 +31,8 @@ class Problem(NamedTuple):
     score: int
     least: float  # the weight that a cell must have
     stiffness: float  # a cell out of order by d pays stiffness * weight * d ** 2; 0 if none can be
+    likeness: float  # what neighbours pay if a reader cannot tell their values apart
+    resolution: tuple[float, float, float]  # the square of that gap, as a quadratic in the value
 
 
 class Workspace(NamedTuple):
@@ -94,6 +96,12 @@ def _disorder(direction: float, value: float, lowest: float, highest: float) -> 
     return (direction * max(highest - value if direction > 0 else value - lowest, 0.0)) ** 2
 
 
+@_inner
+def _alike(problem: Problem, first: float, second: float) -> bool:
+    mean, (constant, linear, square) = (first + second) / 2, problem.resolution
+    return (first - second) ** 2 < constant + mean * (linear + mean * square)
+
+
 @_entry
 def list_fit(problem: Problem, work: Workspace, rules: np.ndarray) -> float:
     """The fit of `rules` (rule + 1, 1 + place): each one's direction, and then its members.
@@ -119,12 +127,13 @@ def list_fit(problem: Problem, work: Workspace, rules: np.ndarray) -> float:
                     rows &= rows - np.uint64(1)
             sums[k, cell] = total
     _fits(problem.score, problem.least, sums, len(rules), work.cell_fits)
-    fit, lowest, highest = 0.0, RULED_OUT, -RULED_OUT
+    fit, lowest, highest, below = 0.0, RULED_OUT, -RULED_OUT, RULED_OUT
     for cell in range(len(rules) - 1, -1, -1):
-        value = sums[1, cell] / max(sums[0, cell], _TINY)
+        value = sums[1, cell] / max(sums[0, cell], problem.least)
         disorder = _disorder(float(rules[cell, 0]), value, lowest, highest)
         fit += work.cell_fits[cell] - problem.stiffness * sums[0, cell] * disorder
-        lowest, highest = min(lowest, value), max(highest, value)
+        fit -= problem.likeness * _alike(problem, value, below)
+        lowest, highest, below = min(lowest, value), max(highest, value), value
     return fit
 
 
@@ -182,7 +191,7 @@ def best_insertion(
     `list_fit` must have just been called for `rules`. The new rule is `base` and one candidate,
     which sets its direction. Of equal positions, the last is taken.
     """
-    n, stiffness, cell_sums = len(costs), problem.stiffness, work.cell_sums
+    n, stiffness, least, cell_sums = len(costs), problem.stiffness, problem.least, work.cell_sums
     taken, left, figures = work.sums[0], work.sums[1], work.figures
     own, kept, later, total = figures[0], figures[1], figures[2], figures[3]
     lowest, highest, values = figures[4], figures[5], figures[6]
@@ -209,13 +218,13 @@ def best_insertion(
         if stiffness:
             direction = float(rules[position, 0])
             for c in range(n):
-                value = left[1, c] / max(left[0, c], _TINY)
+                value = left[1, c] / max(left[0, c], least)
                 penalty = (
                     stiffness * left[0, c] * _disorder(direction, value, lowest[c], highest[c])
                 )
                 later[c] -= penalty
                 lowest[c], highest[c] = min(lowest[c], value), max(highest[c], value)
-                values[c] = taken[1, c] / max(taken[0, c], _TINY)
+                values[c] = taken[1, c] / max(taken[0, c], least)
                 disorder = _disorder(directions[c], values[c], lowest[c], highest[c])
                 total[c] -= penalty + stiffness * taken[0, c] * disorder
         for c in range(n):
@@ -224,7 +233,7 @@ def best_insertion(
                 if stiffness:  # the cells above keep their values, but have new ones below them
                     low, high = min(lowest[c], values[c]), max(highest[c], values[c])
                     for cell in range(position - 1, -1, -1):
-                        value = cell_sums[1, cell] / max(cell_sums[0, cell], _TINY)
+                        value = cell_sums[1, cell] / max(cell_sums[0, cell], least)
                         disorder = _disorder(float(rules[cell, 0]), value, low, high)
                         fit -= stiffness * cell_sums[0, cell] * disorder
                         low, high = min(low, value), max(high, value)

@@ -24,6 +24,8 @@ type Rules = tuple[Rule, ...]
 
 FEWEST_ROWS = 5  # that a rule must decide
 STIFFNESS = 10.0  # times the loss from moving a cell's value into order
+LIKENESS = 0.0
+LEAST_GAP = 0.1
 STEPS = 30
 HOT, COLD = 1.0, 0.1
 P = {"remove": 0.25, "shorten": 0.15, "add": 0.4, "extend": 0.2, "revisions": 2}
@@ -73,8 +75,20 @@ class Search:
         weight = target.statistics[:, 0].sum()
         least = weight * min(FEWEST_ROWS / target.rows, 0.1) * (1 - 1e-9)
         stiffness = STIFFNESS * target.curvature * bool(falling or self._directions.any())
+        # Where outcomes are certain, neighbours that agree are an "or", and well understood.
+        likeness = LIKENESS * price * target.noise / max(target.noise + target.signal, 1e-300)
+        likeness *= target.statistics.shape[1] == 2  # else one value does not tell all
+        resolution = tuple(LEAST_GAP**2 * part for part in target.variance)
         statistics = np.ascontiguousarray(target.statistics, float)
-        self._problem = Problem(*binned, statistics, target.score, float(least), float(stiffness))
+        self._problem = Problem(
+            *binned,
+            statistics,
+            target.score,
+            float(least),
+            float(stiffness),
+            float(likeness),
+            resolution,
+        )
         self._work, self._at_work = Workspace.of(self._problem, 32), None
         self._line, self._terms = cache(self._line_of), cache(self._terms_of)
         self.value, self._scan = cache(self._value), cache(self._scanned)

@@ -39,6 +39,13 @@ class Target(NamedTuple):
         return max(float(self.scores(self.statistics).sum() - whole), 0.0)
 
     @property
+    def variance(self) -> tuple[float, float, float]:
+        """That of one row's outcome, as the coefficients of 1, the value and its square."""
+        if self.score == RATE:
+            return 0.0, float(self.rows / self.statistics[:, 0].sum()), 0.0
+        return (1.0, 0.0, 0.0) if self.score == MEAN else (0.0, 1.0, -1.0)
+
+    @property
     def curvature(self) -> float:
         """The nats that a unit of weight loses, on average, to a squared error of 1 in value."""
         weights, parts = self.statistics[:, :2].T
