@@ -172,7 +172,7 @@ def read_sampling(
     if weight_type == "counts" or (weight_type == "auto" and not (by_class or (weights % 1).any())):
         return Sampling(weights, weights, groups)
     strata = codes if by_class else None
-    return Sampling(weights / weights.max(), np.ones(len(weights)), groups, strata, "sampling")
+    return Sampling(weights / weights.max(), np.sign(weights), groups, strata, "sampling")
 
 
 def class_shares(prevalence: Any, classes: np.ndarray, positive: int) -> np.ndarray | None:

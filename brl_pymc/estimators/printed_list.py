@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ..data.conditions import Conjunction, Missing, count_conditions
-from ..data.labels import Labels, known_labels
+from ..data.labels import Design, Labels, known_labels
 from ..data.table import Table
 from ..posterior.draws import Posterior
 from ..posterior.printed.classes import ClassListFinder
@@ -155,8 +155,8 @@ class ListMixin:
         check_is_fitted(self)
         return self._edit_cost and pd.DataFrame.from_dict(self._edit_cost, orient="index")
 
-    def _outcomes(self, n_rows: int, y: Any, sample_weight: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Outcomes and weights, as the posterior holds those of the training rows."""
+    def _outcomes(self, n_rows: int, y: Any, sample_weight: Any) -> tuple[Any, ...]:
+        """Outcomes, weights and any counts, as the posterior holds those of the training rows."""
         raise NotImplementedError
 
     def _scores(self, rules: Any, positions: np.ndarray, rows: Rows) -> dict[str, float]:
@@ -281,15 +281,15 @@ class PrintedListMixin(ListMixin):
         verdicts = payoffs.judge(self.rule_list_.probabilities, self._rule_draws)
         return self.rule_list_.to_frame()[["antecedent", "rows"]].join(verdicts)
 
-    def _outcomes(
-        self: Any, n_rows: int, y: Any, sample_weight: Any
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _outcomes(self: Any, n_rows: int, y: Any, sample_weight: Any) -> tuple[Any, ...]:
         labels = known_labels(self.target_, self.classes_, n_rows, y, sample_weight)
-        return labels.codes, labels.weights
+        labels = Design(weight_type=self.weighting_.weight_type).weigh(labels)
+        return labels.codes, labels.weights, labels.row_counts
 
-    def _scores(self, rules: RuleList, positions: np.ndarray, rows: Rows) -> dict[str, float]:
+    def _scores(self: Any, rules: RuleList, positions: np.ndarray, rows: Rows) -> dict[str, float]:
         labels = Labels(rules.target, rules.classes, rows.outcomes, rows.weights)
-        return score_counts(class_counts(positions, len(rules) + 1, labels), rules.probabilities)
+        counts = class_counts(positions, len(rules) + 1, labels)
+        return score_counts(counts * (self.weighting_.class_factors or 1), rules.probabilities)
 
 
 def _edit_remark(cost: dict[str, dict[str, float]], n_rows: float) -> str:

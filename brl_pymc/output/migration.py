@@ -58,6 +58,8 @@ def _count_rows(model: dict[str, Any], draws: xr.DataTree) -> Saved:
     total = float(np.sum(counts))
     if "network" in state:
         state["network"]["class_factors"] = None
+    else:
+        state["rule_list"]["weighting"] = None
     return model | {"weighting": Weighting(total, total).to_dict()}, draws
 
 

@@ -16,6 +16,7 @@ from ..data.columns import Column
 from ..data.conditions import Conjunction, describe
 from ..data.gaps import gap_note
 from ..data.percent import estimated_percent
+from ..data.weights import Weighting
 from .antecedents import Antecedents
 from .capture import first_match
 
@@ -39,12 +40,15 @@ class DecisionList:
         the list would say of them without it.
     remarks : tuple of str
         What a reader should know of how the list was made.
+    weighting : Weighting or None
+        How many rows the list was taken to rest on, if they were not plain independent rows.
     """
 
     rules: tuple[Conjunction, ...]
     target: str
     support: np.ndarray | None = field(default=None, kw_only=True)
     remarks: tuple[str, ...] = field(default=(), kw_only=True)
+    weighting: Weighting | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -73,7 +77,8 @@ class DecisionList:
     @property
     def notes(self) -> list[str]:
         """The lines that are printed under the list."""
-        return [note for note in (*self._notes(), gap_note(self.columns), *self.remarks) if note]
+        notes = str(self.weighting or ""), *self._notes(), gap_note(self.columns), *self.remarks
+        return [note for note in notes if note]
 
     def decision_rule(self, X: Any) -> np.ndarray:
         """For each row, the position of the rule that decides it; ``len(self)`` is the default."""
@@ -128,6 +133,7 @@ class DecisionList:
             "target": self.target,
             "support": None if self.support is None else self.support.tolist(),
             "remarks": list(self.remarks),
+            "weighting": self.weighting and self.weighting.to_dict(),
         }
 
     @staticmethod
@@ -138,4 +144,5 @@ class DecisionList:
             "target": plain["target"],
             "support": None if plain["support"] is None else np.array(plain["support"]),
             "remarks": tuple(plain["remarks"]),
+            "weighting": plain["weighting"] and Weighting.from_dict(plain["weighting"]),
         }

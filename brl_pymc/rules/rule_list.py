@@ -92,6 +92,10 @@ class RuleList(DecisionList):
         return events, with_interval(self.probabilities[line, code], *self.intervals[line, code])
 
     def _notes(self) -> list[str]:
+        if self.weighting and (
+            self.weighting.weight_type == "sampling" or self.weighting.prevalence
+        ):
+            return ["The counts are of observed rows, and the probabilities for the population."]
         codes, rows = self.printed_classes, self.counts.sum(axis=1, keepdims=True)
         estimates, rates = self.probabilities[:, codes], self.counts[:, codes] / rows.clip(1e-300)
         # For a rare outcome, a few points are a large part of the risk.

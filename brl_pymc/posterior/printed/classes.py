@@ -13,6 +13,7 @@ from ...data.columns import Column
 from ...data.conditions import Conjunction
 from ...data.labels import Labels, known_labels
 from ...data.table import encode_table
+from ...data.weights import widened
 from ...rules.capture import class_counts
 from ...rules.rule_list import RuleList
 from ..draws import Posterior, as_posterior
@@ -43,9 +44,21 @@ class ClassListFinder(ListFinder[RuleList]):
         statistics = weights[:, None] * np.column_stack([np.ones(len(shares)), first])
         return Target(statistics, SHARES, weights @ entr(shares).sum(axis=1), weights.sum())
 
+    def restated(self, rows: Rows, cells: Cells) -> Cells:
+        if (weighting := self.posterior.weighting) is None:
+            return cells
+        draws = cells.draws
+        if weighting.weight_type == "sampling":
+            draws = widened(draws, cells.positions, rows.weights)
+        return cells._replace(
+            means=weighting.to_population(cells.means), draws=weighting.to_population(draws)
+        )
+
     def described(self, rules: Sequence[Conjunction], rows: Rows, cells: Cells) -> RuleList:
         target, classes = self.posterior.target, self.posterior.classes
-        labels = Labels(target, classes, rows.outcomes, rows.weights)
+        labels = Labels(
+            target, classes, rows.outcomes, rows.weights, row_counts=rows.counts
+        ).observed
         probabilities, intervals = cells.means.copy(), central_interval(cells.draws)
         risks = in_order(probabilities[:, self._code], cells.weights, cells.directions)
         shifts = np.abs(risks - probabilities[:, self._code])
@@ -76,6 +89,8 @@ class ClassListFinder(ListFinder[RuleList]):
             if X is None:
                 shares = np.column_stack([sums[:, 1:], sums[:, 0] - sums[:, 1:].sum(axis=1)])
                 counts = np.roll(shares.clip(0), self._code, axis=1)
+                if (weighting := self.posterior.weighting) and weighting.class_factors:
+                    counts = counts * weighting.class_factors
             else:
                 counts = class_counts(rules.decision_rule(X), len(rules) + 1, labels)
             scores.append(score_counts(counts, rules.probabilities))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -46,6 +47,7 @@ class Rows(NamedTuple):
     members: np.ndarray  # (member of the ensemble, word)
     outcomes: np.ndarray
     weights: np.ndarray
+    counts: np.ndarray | None = None  # the observed rows, where the weights are not those
 
 
 class Cells(NamedTuple):
@@ -85,6 +87,10 @@ class ListFinder[L: DecisionList]:
         """The list of these rules with its figures, whose values have been through `in_order`."""
         raise NotImplementedError
 
+    def restated(self, rows: Rows, cells: Cells) -> Cells:
+        """The cells for the population, where weights or a prevalence set it apart from `rows`."""
+        return cells
+
     def printed(self, n_rules: int | None = None) -> tuple[L, np.ndarray]:
         """The best list within the settings, or of `n_rules`; and its `Cells.draws`."""
         rules, most = self._chosen[1], self.settings.max_rules
@@ -112,19 +118,22 @@ class ListFinder[L: DecisionList]:
             mean = _sums(positions, means) / weights[:, None]
             cells = Cells(positions, weights, directions, mean, mean[None], np.ones(length))
             rows = Rows(matched, members, outcomes[sample.rows], sample.weights)
+            cells = self.restated(rows, cells)
             yield self.described(rules, rows, cells), _sums(positions, sample.target.statistics)
 
     def given(
         self, rules: Sequence[Conjunction], rows: Rows, falling: bool
     ) -> tuple[L, np.ndarray]:
         """The list of any rules, each of which decides some of `rows`; and its `Cells.draws`."""
-        cells = self._cells(rows, self._directions(rules, falling))
-        return self.described(rules, rows, cells), cells.draws.astype(np.float32)
+        cells = self.restated(rows, self._cells(rows, self._directions(rules, falling)))
+        described = replace(self.described(rules, rows, cells), weighting=self.posterior.weighting)
+        return described, cells.draws.astype(np.float32)
 
     def training_rows(self, bits: np.ndarray) -> Rows:
         """The training rows, for a list whose rules match `bits` of them."""
         everything, outcomes, weights = self.posterior.training
-        return Rows(bits, everything[self.ensemble.used], outcomes, weights)
+        counts = self.posterior.row_counts
+        return Rows(bits, everything[self.ensemble.used], outcomes, weights, counts)
 
     def _directions(self, rules: Sequence[Conjunction], falling: bool) -> list[int]:
         return [direction(rule, self.settings.signs, falling) for rule in rules]
