@@ -95,7 +95,11 @@ def build_model(
         model.add_coord("slot", range(slots))
         model.add_coord("rule", [*map(str, range(slots)), "default"])
         model.add_coord("row", length=n_rows)
-        pm.Data("description", describe_model(antecedents, labels.name), dims="description_byte")
+        description = describe_model(antecedents, labels.name, labels.weighting)
+        pm.Data("description", description, dims="description_byte")
+        for name, values in {"row_counts": labels.row_counts, "groups": labels.groups}.items():
+            if values is not None:
+                pm.Data(name, values, dims="training_row")  # set_rows leaves these as they are
         matches = pm.Data("matches", bits.view(np.uint8), dims=(member, "byte"), borrow=True)
         counted = rounded_weights(labels.weights)
         weights = pm.Data("weights", counted, dims="row")

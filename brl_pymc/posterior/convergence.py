@@ -276,7 +276,11 @@ def convergence_report(source: Any) -> Convergence:
 
 def without_rows(idata: xr.DataTree) -> xr.DataTree:
     """The draws and the pool, less the training rows and whatever has a value for each."""
-    constants = idata["constant_data"].to_dataset().drop_dims(["row", "byte"], errors="ignore")
+    constants = (
+        idata["constant_data"]
+        .to_dataset()
+        .drop_dims(["row", "training_row", "byte"], errors="ignore")
+    )
     stats = idata["sample_stats"].to_dataset()
     groups = {
         "posterior": idata["posterior"].to_dataset(),

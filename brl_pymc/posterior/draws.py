@@ -9,6 +9,7 @@ import xarray as xr
 
 from ..data.bitsets import intersections
 from ..data.labels import Labels
+from ..data.weights import Weighting
 from ..rules.antecedents import Antecedents
 from ..rules.conjunctions import basis_from_dict
 from ..rules.prior import CENTRES, Around
@@ -123,7 +124,23 @@ class Posterior:
 
     @property
     def labels(self) -> Labels:
-        return Labels(self.target, self.classes, self.training.labels, self.training.weights)
+        _, codes, weights = self.training
+        design = self.weighting, self.row_counts, self._of_training_rows("groups")
+        return Labels(self.target, self.classes, codes, weights, *design)
+
+    @property
+    def weighting(self) -> Weighting | None:
+        """How the weights came about, unless they are plain counts."""
+        plain = self._description.get("weighting")
+        return plain and Weighting.from_dict(plain)
+
+    @property
+    def row_counts(self) -> np.ndarray | None:
+        return self._of_training_rows("row_counts")
+
+    def _of_training_rows(self, name: str) -> np.ndarray | None:
+        constants = self.idata["constant_data"]
+        return constants[name].values if name in constants.data_vars else None
 
     def is_random(self, parameter: str) -> bool:
         return parameter in self.idata["posterior"]
@@ -167,9 +184,14 @@ def as_posterior(source: Any) -> Posterior:
     return Posterior(idata)
 
 
-def describe_model(antecedents: Antecedents, target: str) -> np.ndarray:
+def describe_model(
+    antecedents: Antecedents, target: str, weighting: Weighting | None = None
+) -> np.ndarray:
     """The pool and the target's name as bytes of JSON, the one form that PyMC data can carry."""
-    text = json.dumps({"antecedents": antecedents.to_dict(), "target": target})
+    text = json.dumps(
+        {"antecedents": antecedents.to_dict(), "target": target}
+        | ({} if weighting is None else {"weighting": weighting.to_dict()})
+    )
     return np.frombuffer(text.encode(), np.uint8)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..data.bitsets import intersections, n_words, transpose, words_by_row
 from ..data.grouped import lay_out, merge_rows, whole_weights
+from ..data.weights import Weighting
 from ..rules.antecedents import Antecedents
 from ..rules.capture import first_positions
 from ..rules.rule_list import INTERVAL
@@ -29,6 +30,7 @@ class Ensemble:
     lists: np.ndarray  # (draw, slot): indices into `members`, padded with -1
     theta: np.ndarray  # (draw, slot + 1, class); the default rule follows the last rule at once
     draws: np.ndarray  # (draw,): which they are, counting through one chain after another
+    weighting: Weighting | None = None
 
     @classmethod
     def of(cls, posterior: Posterior, also: Sequence[int] = (), most: int = MOST_DRAWS) -> Self:
@@ -42,7 +44,9 @@ class Ensemble:
         theta = np.ascontiguousarray(theta[:, : lengths.max() + 1])
         rules, lists = _renumbered(posterior.lists[kept][:, : lengths.max()])
         used, members = _renumbered(posterior.members[rules], also)
-        return cls(used, posterior.basis.take(used), members, lists, theta, flat)
+        return cls(
+            used, posterior.basis.take(used), members, lists, theta, flat, posterior.weighting
+        )
 
     def positions(self, bits: np.ndarray, n_rows: int) -> Iterator[tuple[slice, np.ndarray]]:
         """For the rows `bits` (used, word), in blocks, the deciding rule's position (draw, row)."""
@@ -91,15 +95,19 @@ class Ensemble:
     def predict_proba(self, X: Any) -> np.ndarray:
         """The posterior mean probabilities (row, class) for a table."""
         patterns, groups = distinct_rows(*self.antecedents.bits_and_length(X))
-        return self.mean(patterns, self.theta)[groups]
+        return self.to_population(self.mean(patterns, self.theta))[groups]
 
     def predict_interval(self, X: Any) -> np.ndarray:
         """The 95% intervals of the probabilities (row, class, 2) for a table."""
         patterns, groups = distinct_rows(*self.antecedents.bits_and_length(X))
         intervals = np.empty((len(patterns), self.theta.shape[2], 2))
         for rows, draws in self.blocks(transpose(patterns), len(patterns)):
-            intervals[rows] = central_interval(draws)
+            intervals[rows] = central_interval(self.to_population(draws))
         return intervals[groups]
+
+    def to_population(self, figures: np.ndarray) -> np.ndarray:
+        """Class probabilities (..., class) from `theta`, for the population's mix of classes."""
+        return figures if self.weighting is None else self.weighting.to_population(figures)
 
     def _misses(self, bits: np.ndarray) -> np.ndarray:
         """The rows that each rule misses; the padding, -1, picks one that no row gets past."""

@@ -100,7 +100,10 @@ def _rule_list_cases(
     rows = _independent_rows(labels, max_rows or MOST_PROBABILITIES // len(labels.classes), rng)
     read = source.encode_rows if isinstance(source, FittedModel) else encode_table
     table = read(grid.take(rows, axis=0), posterior.basis.columns)
-    return new_cases(posterior, table, labels.take(rows))
+    cases = new_cases(posterior, table, labels.take(rows))
+    if (weighting := posterior.weighting) is None:
+        return cases
+    return replace(cases, probabilities=map(weighting.to_population, cases.probabilities))
 
 
 def _network_cases(
