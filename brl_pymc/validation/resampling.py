@@ -4,11 +4,13 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from hashlib import sha256
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.util import hash_pandas_object
 from sklearn.base import clone
 
 from ..data.table import as_grid
@@ -129,6 +131,11 @@ def validate(
     scored = np.flatnonzero(scores.is_scored)
     left_out, predicted = rows.take(scored), scores.left_out[scored]
     settings = {"method": method, "refits": len(splits), "random_state": random_state}
+    columns = {"sample_weight": sample_weight, "groups": groups, "time": time}
+    settings |= {
+        k: getattr(v, "name", None) or "given" for k, v in columns.items() if v is not None
+    }
+    settings["data_checksum"] = _checksum(rows)
     return Validation(
         whole.model,
         words,
@@ -152,6 +159,13 @@ def validate(
         by_refit,
         settings | {name: value for name, value in options.items() if value is not None},
     )
+
+
+def _checksum(rows: Rows) -> str:
+    """A mark of the inputs, outcomes and weights, by which a rerun knows that it has the same."""
+    parts = rows.grid, *rows.outcome.fit_arguments().values(), rows.weights
+    hashes = (hash_pandas_object(pd.DataFrame(p), index=False, categorize=False) for p in parts)
+    return sha256(b"".join(each.to_numpy().tobytes() for each in hashes)).hexdigest()[:12]
 
 
 def _one_row_each(rows: Rows) -> Rows:

@@ -130,7 +130,7 @@ class Validation(Performance):
         For each refit, its training ``rows``, its scores on the rows that it left out, whether it
         ``converged``, and the ``error`` that stopped it, if any.
     settings : dict
-        What `validate` was asked for.
+        What `validate` was asked for, and a checksum of the data.
     """
 
     references: pd.DataFrame
