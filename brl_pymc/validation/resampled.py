@@ -71,10 +71,13 @@ class CrossValidated(Resampled):
         if not known:
             return BLANK
         influence, among = np.zeros((2, len(self._rows)))
-        for test, score in known:
-            influence[test] += score.influence
-            among[test] = 1 if score.among is None else score.among
         value = float(np.mean([score.value for _, score in known]))
+        for test, score in known:
+            among[test] = 1 if score.among is None else score.among
+            # A fold's few events agree too well with their own mean, so measure from that of all.
+            influence[test] += (
+                score.influence + (score.value - value) * among[test] / among[test].sum()
+            )
         return Score(value, influence / len(known), known[0][1].scale, among)
 
 

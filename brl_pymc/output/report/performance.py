@@ -39,7 +39,9 @@ def headline(result: Performance | None) -> Verdict:
     if result is None:
         return Verdict("Not validated: the figures on this page are apparent.", False)
     name, line = result.metrics.index[0], result.metrics.iloc[0]
-    trusted = not (isinstance(result, Evaluation) and result.is_apparent)
+    trusted = not (
+        (isinstance(result, Evaluation) and result.is_apparent) or np.isnan(line.iloc[0])
+    )
     return Verdict(f"{_name(name)} {_with_interval(line)}. {result.method}", trusted)
 
 
