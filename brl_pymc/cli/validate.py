@@ -31,7 +31,7 @@ from .options import (
 )
 from .score import Model, load_model
 from .settings import Prevalence, WeightType, make_classifier, model_settings, read_prevalence
-from .terminal import tell
+from .terminal import show, tell
 
 By = Annotated[list[str] | None, option("Score its subgroups apart. Repeatable.", "COLUMN")]
 Threshold = Annotated[float | None, option("The risk from which a row is positive.", "SHARE")]
@@ -138,7 +138,12 @@ def evaluate(
         **{keyword: frame[name] for keyword, name in named.items()},
         **payoffs,
     )
-    deliver(fitted, lambda: _figures(result), None, result.report, report)
+    try:
+        show("\n\n".join(_figures(result)))
+    finally:
+        if report:
+            result.report(report)
+            tell(f"Wrote the report to {report}.")
 
 
 def _figures(result: Any) -> list[str]:

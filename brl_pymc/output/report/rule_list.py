@@ -143,9 +143,8 @@ def facts(posterior: Posterior) -> dict[str, str]:
         values = ", ".join(f"{value:.4g}" for value in np.ravel(getattr(posterior, name)))
         return values + " (posterior mean)" * posterior.is_random(name)
 
-    pool = posterior.antecedents
     return {
-        "Pool": f"{len(pool):,} antecedents on {len(pool.columns):,} columns",
+        "Candidate rules": repr(posterior.basis).strip("<>"),
         "Prior length, λ": shown("expected_length"),
         "Prior cardinality, η": shown("expected_cardinality"),
         "Prior counts, \N{GREEK SMALL LETTER ALPHA}": shown("alpha"),
