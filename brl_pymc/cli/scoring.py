@@ -144,7 +144,7 @@ class _Doubts:
                 if column.summary:
                     check_unit(column, self._units[column])
             if column.fill is not None:
-                self._filled[column] += np.count_nonzero(missing)
+                self._filled[column] += int(np.count_nonzero(missing))
             if column.levels and (unseen := values == UNSEEN).any():
                 self._unseen[column.name] += int(unseen.sum())
                 self._examples.setdefault(column.name, frame[column.name].iloc[unseen.argmax()])

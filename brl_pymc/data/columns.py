@@ -9,10 +9,10 @@ from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pandas.api.extensions import ExtensionArray
 from pandas.api.types import infer_dtype
 
+from . import arrays
+from .arrays import Values
 from .cells import (
     ALWAYS_MISSING,
     MAYBE_MISSING,
@@ -26,18 +26,15 @@ from .cells import (
 )
 from .notation import Notation, fold
 from .summary import Summary, summarize_levels, summarize_numbers
-from .text.column import TYPED, TextColumn
+from .text.column import TextColumn
 from .text.reader import StrayCellError, TextReader
 
 type Kind = Literal["number", "date", "ordered", "category"]
-type Values = np.ndarray | ExtensionArray
 
 UNSEEN = -1
 
 _FEW_ROWS = 16  # up to here, a Python loop costs less than setting up a hash table
 _MANY_NUMBERS = 20
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty"}
-_DATES = {"date", "datetime", "datetime64"}
 
 
 @dataclass(frozen=True)
@@ -132,17 +129,17 @@ class Column:
 
     def read_with_unit(self, values: Any) -> tuple[np.ndarray, str]:
         """`read`, and the unit that stood with the numbers, if they were text."""
-        values, unit = _as_values(values, self.name), ""
+        values, unit = arrays.as_values(values, self.name), ""
         if self.kind in ("category", "ordered"):
             if len(values) <= _FEW_ROWS and values.dtype.kind != "M":
                 return np.array(self._encode_cells(values.tolist()), dtype=float), unit
             return self._decode(*distinct(values)), unit
         if self.kind == "date" and values.dtype.kind == "M":
-            return _days(values), unit
-        if self.kind == "number" and _holds_numbers(values):
-            encoded = _floats(values)
-            if _is_float32(values) and self.summary and not self.float32:
-                encoded = _as_printed(encoded)
+            return arrays.days(values), unit
+        if self.kind == "number" and arrays.holds_numbers(values):
+            encoded = arrays.floats(values)
+            if arrays.is_float32(values) and self.summary and not self.float32:
+                encoded = arrays.as_printed(encoded)
         elif (few := self._read_few(values)) is not None:
             encoded = few
         else:
@@ -162,8 +159,8 @@ class Column:
     def _read_text(self, values: Values) -> tuple[np.ndarray, str]:
         codes, cells = distinct(values)
         if self.duration:
-            cells = [_as_duration(cell) for cell in cells]
-        text = _text_column(self.name, codes, cells, self.notation.missing)
+            cells = [arrays.as_duration(cell) for cell in cells]
+        text = arrays.text_column(self.name, codes, cells, self.notation.missing)
         reader = TextReader(trained={self.name: self.notation})
         try:
             parsed = reader.numbers(text) if self.kind == "number" else reader.dates(text)
@@ -171,7 +168,7 @@ class Column:
             raise ValueError(
                 f"Column {self.name!r} held {self.kind}s in training, but now holds {error.cell!r}."
             ) from None
-        encoded = _floats(parsed) if self.kind == "number" else _days(parsed)
+        encoded = arrays.floats(parsed) if self.kind == "number" else arrays.days(parsed)
         return encoded, reader.notation(self.name).unit
 
     def recode(self, source: "Column", encoded: np.ndarray) -> np.ndarray:
@@ -213,7 +210,7 @@ class Column:
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> Self:
         """The column that ``to_dict`` described."""
-        parts = {
+        parts: dict[str, Any] = {
             "levels": tuple(state["levels"]),
             "notation": Notation.from_dict(state["notation"]),
             "summary": state["summary"] and Summary.from_dict(state["summary"]),
@@ -290,27 +287,27 @@ def learn_column(
 
     `notation` is how the column was written in the file that it came from.
     """
-    values, notation = _as_values(values, name), notation or Notation()
+    values, notation = arrays.as_values(values, name), notation or Notation()
     if isinstance(values, pd.Categorical) and values.categories.inferred_type == "boolean":
         values = pd.array(values, dtype="boolean")
     if isinstance(values, pd.Categorical) and values.ordered:
         column = Column(name, "ordered", tuple(dict.fromkeys(_levels(values.categories))))
-    elif _holds_numbers(values):
+    elif arrays.holds_numbers(values):
         column = Column(
             name,
             "number",
             boolean=infer_dtype(values) == "boolean",
             duration=values.dtype.kind == "m",
-            float32=_is_float32(values),
+            float32=arrays.is_float32(values),
         )
-    elif _holds_dates(values):
+    elif arrays.holds_dates(values):
         first = next((cell for cell in values if not is_missing(cell)), None)
         column = Column(name, "date", zoned=getattr(first, "tzinfo", None) is not None)
     else:
         codes, cells = distinct(values)
         # Text of few values is as useful as categories, and a categorical is the user's word.
         may_measure = len(cells) > _MANY_NUMBERS and not isinstance(values, pd.Categorical)
-        if may_measure and (found := _measurements(_text_column(name, codes, cells))):
+        if may_measure and (found := _measurements(arrays.text_column(name, codes, cells))):
             return found
         column = Column(name, "category", tuple(sorted(set(_levels(cells)))), notation=notation)
         return column, column._decode(codes, cells)
@@ -326,7 +323,11 @@ def _measurements(text: TextColumn) -> tuple[Column, np.ndarray] | None:
     if (kind := reader.guess_kind(text)) == "category":
         return None
     try:
-        encoded = _floats(reader.numbers(text)) if kind == "number" else _days(reader.dates(text))
+        encoded = (
+            arrays.floats(reader.numbers(text))
+            if kind == "number"
+            else arrays.days(reader.dates(text))
+        )
     except StrayCellError as error:
         raise ValueError(
             f"Column {name!r} holds {kind}s but also {error.cell!r}; mend that, or give the "
@@ -337,81 +338,8 @@ def _measurements(text: TextColumn) -> tuple[Column, np.ndarray] | None:
     return Column(name, cast(Kind, kind), notation=reader.notation(name)), encoded
 
 
-def _text_column(
-    name: str, codes: np.ndarray, cells: list[Any], missing: tuple[str, ...] = ()
-) -> TextColumn:
-    text = pa.array([c if type(c) is str else _as_text(c) for c in cells], pa.large_string())
-    return TextColumn(name, pa.chunked_array([text.take(pa.array(codes, mask=codes < 0))]), missing)
-
-
-def _as_text(cell: Any) -> str:
-    value = as_number(cell) if isinstance(cell, dt.timedelta | np.timedelta64) else plain(cell)
-    return f"{TYPED}{value}" if isinstance(value, float) else str(value)
-
-
-def _as_duration(cell: Any) -> Any:
-    """Text such as "2 days 03:00:00" as a duration; a bare number is days already."""
-    if not isinstance(cell, str) or as_number(cell) is not None:
-        return cell
-    parsed = pd.to_timedelta(cell, errors="coerce")
-    return cell if pd.isna(parsed) else parsed
-
-
-def _is_float32(values: Values) -> bool:
-    return values.dtype.kind == "f" and values.dtype.itemsize == 4
-
-
-def _as_printed(values: np.ndarray) -> np.ndarray:
-    """32-bit floats as the short decimals that they stand for, so that their 0.1 is 0.1."""
-    with np.errstate(all="ignore"):
-        scale = 10.0 ** np.maximum(5 - np.floor(np.log10(np.abs(values))), 0)
-        short = np.rint(values * scale) / scale
-        return np.where(short.astype(np.float32) == values, short, values)
-
-
 def _levels(cells: Any) -> list[Any]:
     levels = [plain(cell) for cell in cells]
     if any(isinstance(level, str) for level in levels):
         return [str(level) for level in levels]
     return levels
-
-
-def _as_values(values: Any, name: str) -> Values:
-    if isinstance(values, pd.Series | pd.Index):
-        values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
-    elif not isinstance(values, np.ndarray | ExtensionArray):
-        values = np.fromiter(values, dtype=object)
-    if values.dtype == object and infer_dtype(values) == "timedelta":
-        values = pd.to_timedelta(values).to_numpy()
-    if values.dtype.kind == "c":
-        raise ValueError(f"Complex data not supported: column {name!r} holds complex numbers.")
-    return values.to_timestamp() if isinstance(values, pd.arrays.PeriodArray) else values
-
-
-def _holds_numbers(values: Values) -> bool:
-    if values.dtype == object:
-        return infer_dtype(values) in _NUMBERS
-    return values.dtype.kind in "biufm"
-
-
-def _holds_dates(values: Values) -> bool:
-    return infer_dtype(values) in _DATES if values.dtype == object else values.dtype.kind == "M"
-
-
-def _floats(values: Values) -> np.ndarray:
-    if values.dtype.kind == "m":
-        return np.asarray(pd.TimedeltaIndex(values)) / np.timedelta64(1, "D")
-    if isinstance(values, ExtensionArray):
-        return values.to_numpy(dtype=float, na_value=np.nan)
-    if values.dtype == object:
-        values = np.where(pd.isna(values), np.nan, values)
-    return np.ascontiguousarray(values, dtype=float)
-
-
-def _days(values: Values) -> np.ndarray:
-    if isinstance(values, ExtensionArray):
-        values = pd.to_datetime(pd.Series(values), utc=True).to_numpy(dtype="datetime64[us]")
-    try:
-        return (values.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
-    except OverflowError:
-        raise ValueError("A column holds a date that is thousands of years away.") from None

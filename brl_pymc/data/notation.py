@@ -56,7 +56,8 @@ class Notation:
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> Self:
         """The notation that `to_dict` described."""
-        return cls(**state | {"missing": tuple(state["missing"])})
+        parts: dict[str, Any] = {"missing": tuple(state["missing"])}
+        return cls(**state | parts)
 
 
 def fold(text: str) -> str:

@@ -15,6 +15,7 @@ from .columns import UNSEEN, Column
 from .notation import unit_key
 
 _SAMPLE = 2_000
+_GLANCE = np.arange(32) * (math.sqrt(5) - 1) / 2 % 1  # spread evenly, in step with no pattern
 _FEWEST_ROWS = 10
 # These make rows of their own, such as a fold of one hospital or a column set to one value.
 _TOOLS = ("sklearn.inspection.", "sklearn.model_selection.", "sklearn.calibration")
@@ -74,8 +75,8 @@ class Tally:
     def add(self, column: Column, values: np.ndarray) -> None:
         """Count one more batch of a column."""
         for number, (words, odd, among, share) in enumerate(_oddities(column, values)):
-            self._odd[column, number] += np.count_nonzero(odd)
-            self._among[column, number] += len(odd) if among is None else np.count_nonzero(among)
+            self._odd[column, number] += int(np.count_nonzero(odd))
+            self._among[column, number] += len(odd) if among is None else int(among.sum())
             self._kinds[column, number] = words, share
 
     def objection(self) -> str | None:
@@ -94,7 +95,7 @@ class Tally:
 
 def check_batch(column: Column, values: np.ndarray) -> None:
     """Refuse a column whose values are mostly unlike those of training."""
-    if len(values) < _FEWEST_ROWS:
+    if len(values) < _FEWEST_ROWS or column.summary is None or _looks_ordinary(column, values):
         return
     sample = values[:: len(values) // _SAMPLE | 1]  # spares a large batch the whole count
     if all(_is_seldom(oddity) for oddity in _oddities(column, sample)):
@@ -144,6 +145,20 @@ def _oddities(column: Column, values: np.ndarray) -> Iterator[_Oddity]:
         yield _Oddity(
             "off the training scale", extent.excludes(values), among, extent.share_outside
         )
+
+
+def _looks_ordinary(column: Column, values: np.ndarray) -> bool:
+    """A glance at a few rows, which a batch that is half odd passes once in a million times."""
+    glance = values.take((_GLANCE * len(values)).astype(np.intp)).tolist()
+    if column.summary and column.summary.extents:
+        lows, highs, leasts = zip(
+            *((e.low, e.high, e.least) for e in column.summary.extents), strict=True
+        )
+        low, high, least = max(lows), min(highs), max(leasts)
+        n_ordinary = sum(low <= value <= high and abs(value) >= least for value in glance)
+    else:
+        n_ordinary = sum(value >= 0 if column.levels else value == value for value in glance)
+    return n_ordinary >= 0.9 * len(glance)
 
 
 def _is_seldom(oddity: _Oddity) -> bool:

@@ -1,6 +1,7 @@
 """Rows that are not data: empty ones, a repeated header and totals."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +23,7 @@ def without_empty_rows(batch: pa.Table, names: list[str]) -> pa.Table:
     """The rows that have one of these columns filled, other than with a ruled line."""
     if not names or not all(is_text(batch[name].type) for name in names):
         return batch
-    empty = None
+    empty: Any = None
     for column in batch.select(names).columns:
         cells = column if empty is None else column.take(empty)
         may_be_ruled = len(cells) and pc.any(pc.starts_with(cells, "--")).as_py()
@@ -68,4 +69,4 @@ def _ends_in_sum(values: np.ndarray) -> bool:
     if not (values[-1] > np.fmax.reduce(values[:-1][:100], initial=0)):
         return False
     rest = values[:-1][np.isfinite(values[:-1])]
-    return np.count_nonzero(rest) >= _FEWEST_SUMMED and bool(np.isclose(rest.sum(), values[-1]))
+    return bool(np.count_nonzero(rest) >= _FEWEST_SUMMED and np.isclose(rest.sum(), values[-1]))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..cells import ALWAYS_MISSING, CODE, MAYBE_MISSING
-from .column import TextColumn, among, first_bytes, flags, matches, nulled
+from .column import TYPED, TextColumn, among, first_bytes, flags, matches, nulled, untyped
 
 CURRENCY = (
     r"(?:US|[ACR])?\$|[€£¥₹₩₽₺₪]|Rs\.?|kr\.?|zł|Kč"
@@ -36,6 +36,10 @@ class Plain(NamedTuple):
 def plain_numbers(rows: pa.ChunkedArray) -> Plain | None:
     """The usual case, quickly: each cell is a gap or a number that can be read in only one way."""
     values, gaps = _cast(rows), []
+    if values is None and any(TYPED in (cell or "") for cell in rows[:8].to_pylist()):
+        marked = pc.and_not(pc.match_substring(rows, "."), pc.starts_with(rows, TYPED))
+        values = None if pc.any(marked).as_py() else _cast(untyped(rows))
+        return None if values is None else Plain(values, False, [])
     if values is None:
         if _cast(nulled(rows[:_SAMPLE], among(rows[:_SAMPLE], _GAPS))) is None:
             return None
