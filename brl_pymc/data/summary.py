@@ -70,7 +70,8 @@ class Summary:
         """The summary that `to_dict` described."""
         extents = tuple(Extent(**extent) for extent in state["extents"])
         shares, cuts = tuple(state["shares"]), tuple(state["cuts"])
-        return cls(**state | {"shares": shares, "cuts": cuts, "extents": extents})
+        parts: dict[str, Any] = {"shares": shares, "cuts": cuts, "extents": extents}
+        return cls(**state | parts)
 
 
 def summarize_levels(
