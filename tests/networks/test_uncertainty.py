@@ -82,7 +82,7 @@ def test_draws_with_rows_serve_predictive_checks_and_loo():
 
 def test_bad_requests_are_refused():
     X, y = clinic(50)
-    model = NaiveBayesClassifier().fit(X, y, sample_weight=np.full(50, 0.37))
+    model = NaiveBayesClassifier().fit(X, y, sample_weight=np.linspace(0.1, 0.9, 50))
     with pytest.raises(ValueError, match="fractional weights"):
         model.to_pymc()
     with pytest.raises(ValueError, match=r"did not see.*'maybe'"):
