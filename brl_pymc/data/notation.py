@@ -35,6 +35,8 @@ class Notation:
     plain : bool
         False if some number or date was not written as a program writes it, as in ``1,5``,
         ``$12``, ``<0.5`` and ``25/03/2024``. A database cannot cast such text.
+    declared : bool
+        Whether the user gave the column its type, so that a cell of another type is missing.
     """
 
     decimal: str | None = None
@@ -42,6 +44,7 @@ class Notation:
     date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()
     plain: bool = True
+    declared: bool = False
 
     @cached_property
     def missing_numbers(self) -> tuple[float, ...]:

@@ -104,6 +104,12 @@ def test_a_type_says_what_it_makes_missing(read):
         read(["1", "2", "later", "later"], types={"v": "number"})
 
 
+@pytest.mark.filterwarnings("ignore:1 cells")
+def test_a_model_remembers_a_given_type(read):
+    column = learn_table(read(["1", "2", "later"], types={"v": "number"})).columns[0]
+    assert_array_equal(column.read(["not done", "2"]), [np.nan, 2])
+
+
 def test_text_in_a_frame_is_read_as_in_a_file():
     column, values = learn_column("v", [f"{value},5 kg" for value in VALUES])
     assert column.notation == Notation(",", "kg", plain=False)

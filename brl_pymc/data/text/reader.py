@@ -106,6 +106,7 @@ class TextReader:
         """Booleans, integers or floats."""
         if column.name not in self._parsed:
             self.look_at_numbers(column)
+        self._find(column, declared=self._is_declared(column.name, "number"))
         parsed = self._parsed.pop(column.name)
         if isinstance(parsed, Plain):
             values = parsed.values
@@ -132,6 +133,7 @@ class TextReader:
             )
         order = self.notation(column.name).date_order or self._date_order(column, moments)
         self._find(column, date_order=order, plain=moments.iso)
+        self._find(column, declared=self._is_declared(column.name, "date"))
         if moments.short_years:
             self._note(column, f"two-digit years are {LAST_SHORT_YEAR - 99} to {LAST_SHORT_YEAR}")
         values = moments.readings[order or "dmy"]
@@ -306,11 +308,14 @@ class TextReader:
         if spelled := sorted(set(spellings) - {""}):
             self._note(column, f"{quoted(spelled)} read as missing")
 
+    def _is_declared(self, name: str, kind: str) -> bool:
+        return self._choices.types.get(name) == kind or self._trained.get(name, Notation()).declared
+
     def _check_strays(self, column: TextColumn, strays: np.ndarray, kind: str) -> None:
         if not strays.any():
             return
         name, example = column.name, column.example(strays)
-        if self._choices.types.get(name) != kind:
+        if not self._is_declared(name, kind):
             raise StrayCellError(
                 f"Column {name!r} should hold {kind}s but has {example}; mend it, or read such "
                 f"cells as missing with --type '{name}={kind}'.",
