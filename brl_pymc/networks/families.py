@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from .counts import Sample
+from .counts import Packing, Sample
 from .kernels import extension_gains, family_gains
 from .network import PRIOR_ROWS
 from .orders import without_supersets
@@ -28,7 +28,9 @@ def gains(sample: Sample, child: int, base: Iterable[int], extras: Sequence[int]
     return family_gains(*_counted(sample, child, n_cells), fixed, each, PRIOR_ROWS).tolist()
 
 
-def _counted(sample: Sample, child: int, n_cells: float) -> tuple:
+def _counted(
+    sample: Sample, child: int, n_cells: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, Packing, int, float]:
     """The kernels' first arguments. Packs save passes over the rows, but have larger tables."""
     packing = sample.packed(_PACK_CODES if n_cells * _PACK_CODES < len(sample.weights) else 1)
     sizes, known = np.array(sample.sizes), sample.known[child]

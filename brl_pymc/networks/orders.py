@@ -8,8 +8,6 @@ from numba import njit
 _NEGLIGIBLE = -30.0
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy")
-# Without reference counting a call costs next to nothing, but it cannot allocate.
-_inner = njit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 
 
 @_kernel
@@ -88,7 +86,8 @@ def member_index(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Each run ends with a position past the last.
     """
     n_nodes, n_sets = masks.shape
-    starts, positions = np.empty((n_nodes, n_nodes), np.uint32), []
+    starts = np.empty((n_nodes, n_nodes), np.uint32)
+    positions = []
     for node in range(n_nodes):
         for member in range(n_nodes):
             starts[node, member] = len(positions)
@@ -99,7 +98,7 @@ def member_index(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return starts, np.array(positions)
 
 
-@_inner
+@_kernel
 def _freed(
     masks: np.ndarray,
     index: tuple[np.ndarray, np.ndarray],
@@ -118,7 +117,7 @@ def _freed(
     return choice
 
 
-@_inner
+@_kernel
 def _draw_place(totals: np.ndarray, heat: float, uniform: float) -> int:
     """A place drawn in proportion to exp(total / heat); `totals` is overwritten."""
     best, reached, last, weight = totals[0], 0.0, np.inf, 0.0
@@ -136,7 +135,7 @@ def _draw_place(totals: np.ndarray, heat: float, uniform: float) -> int:
     return place
 
 
-@_inner
+@_kernel
 def _first_within(masks: np.ndarray, node: int, allowed: int, start: int) -> int:
     while masks[node, start] & ~allowed:
         start += 1

@@ -13,11 +13,14 @@ from markdown_it import MarkdownIt
 from numpy.testing import assert_allclose
 
 from brl_pymc import NaiveBayesClassifier
-from brl_pymc.output.export.content import class_list_content
+from brl_pymc.output.export.content import ListContent, class_list_content
 from brl_pymc.output.export.description import to_json
 from brl_pymc.output.export.python import to_python
+from brl_pymc.output.export.sql import to_sql
 from brl_pymc.output.export.tables import to_latex, to_markdown
+from brl_pymc.rules.decision_list import DecisionList
 from tests.awkward import MODELS, awkward_rows, every_condition, fitted
+from tests.databases import SQLITE, TABLE, run
 
 OPERATORS = {
     ">": lambda value, values: value > values[0],
@@ -124,6 +127,25 @@ def test_latex_stacks_three_classes():
     shown = (rules.counts > 0) | (rules.probabilities >= 0.01)
     assert [int(line[2].split()[0]) for line in cells] == rules.counts[shown].tolist()
     assert [line[1] for line in cells] == rules.classes[shown.nonzero()[1]].tolist()
+
+
+def test_a_list_of_any_outcome_is_exported_by_its_named_outputs():
+    class Means(DecisionList):
+        def _figures(self, stacked):
+            return pd.DataFrame({"mean": ["2.5", "none"]})
+
+    rules, X = Means(every_condition().rules[:1], "cost"), awkward_rows()
+    content = ListContent(rules, {"prediction": [2.5, float("nan")], "band": ["low", "it's high"]})
+    expected = pd.DataFrame(content.outputs).take(rules.decision_rule(X)).reset_index(drop=True)
+    outputs = module(to_python(content))["outputs"]
+    for result in (
+        pd.DataFrame(map(outputs, X.to_dict("records"))),
+        run(SQLITE, X, to_sql(content, TABLE, "sqlite")),
+    ):
+        pd.testing.assert_frame_equal(result[["prediction", "band"]], expected)
+    described = json.loads(to_json(content, "cost"))["rules"]
+    assert [(r["prediction"], r["band"]) for r in described] == [(2.5, "low"), (None, "it's high")]
+    assert "| else | none |" in to_markdown(content)
 
 
 def test_an_export_that_would_predict_otherwise_is_refused():

@@ -130,6 +130,8 @@ def test_booleans(engine):
     with pytest.raises(QueryFailedError, match="cannot read v"):
         in_sql(engine, model, ["maybe"])
     assert_equal_or_fails(engine, around(NUMBER, 0.5), "True", 2)
+    if engine.name in ("sqlite", "duckdb"):
+        assert in_sql(engine, around(NUMBER, 0.5), [True, False], "BOOLEAN") == [2, 1]
 
 
 @pytest.mark.parametrize("typical", [None, "Owner", "New York"])

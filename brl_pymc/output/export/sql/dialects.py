@@ -96,7 +96,7 @@ _POSTGRESQL = Dialect(
     ascii_case=True,
 )
 # One text for SQLite, DuckDB and PostgreSQL. SQLite's casts never fail: they read as much of a
-# number as they can, and give 0 if that is nothing.
+# number as they can, and give 0 if that is nothing. So only a 0 or a false counts as 0.
 _STANDARD = replace(
     _POSTGRESQL,
     name="standard",
@@ -105,7 +105,7 @@ _STANDARD = replace(
     is_text=f"CASE WHEN {_ON_SQLITE} THEN {_SQLITE_TEXT} ELSE {_POSTGRESQL.is_text} END",
     number=(
         "CASE WHEN NULLIF(CAST({x} AS DOUBLE PRECISION), 'NaN') <> 0 "
-        "OR substr(ltrim({text}, ' +-.'), 1, 1) = '0' THEN CAST({x} AS DOUBLE PRECISION) END"
+        "OR substr(ltrim({text}, ' +-.'), 1, 1) IN ('0', 'f') THEN CAST({x} AS DOUBLE PRECISION) END"
     ),
     sound_text="substr({text}, 1, 0) || '\u00c9' NOT IN ('E', '\u00e9')",
     sound_number=(
