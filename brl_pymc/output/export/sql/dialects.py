@@ -105,7 +105,8 @@ _STANDARD = replace(
     is_text=f"CASE WHEN {_ON_SQLITE} THEN {_SQLITE_TEXT} ELSE {_POSTGRESQL.is_text} END",
     number=(
         "CASE WHEN NULLIF(CAST({x} AS DOUBLE PRECISION), 'NaN') <> 0 "
-        "OR substr(ltrim({text}, ' +-.'), 1, 1) IN ('0', 'f') THEN CAST({x} AS DOUBLE PRECISION) END"
+        "OR substr(ltrim({text}, ' +-.'), 1, 1) IN ('0', 'f') "
+        "THEN CAST({x} AS DOUBLE PRECISION) END"
     ),
     sound_text="substr({text}, 1, 0) || '\u00c9' NOT IN ('E', '\u00e9')",
     sound_number=(
