@@ -1,5 +1,6 @@
 """Run notebooks again and store their outputs: ``python notebooks/refresh.py [NOTEBOOK ...]``."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -7,9 +8,12 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
 
 def run(path: Path) -> nbformat.NotebookNode:
     """The notebook with fresh outputs. It runs in an empty folder, so it leaves no files."""
+    os.environ.setdefault("BRL_DATA", str(DATA))
     notebook = nbformat.read(path, as_version=4)
     with tempfile.TemporaryDirectory() as folder:
         client = NotebookClient(notebook, timeout=600, record_timing=False, coalesce_streams=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from notebooks.refresh import run
+from notebooks.refresh import DATA, run
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -23,6 +23,8 @@ def pictures(notebook):
 
 @each_notebook
 def test_it_runs_and_draws_its_pictures(path):
+    if "BRL_DATA" in path.read_text(encoding="utf-8") and not DATA.is_dir():
+        pytest.skip("../shared is absent")
     assert pictures(run(path)) == pictures(nbformat.read(path, as_version=4)) > 0
 
 
