@@ -88,13 +88,15 @@ def learn_table(
     counts = np.ones(1) if labels is None else labels.observed.weights
     weights = None if (counts == 1).all() else counts
     classes = None if labels is None else labels.codes
+    # A value is common only if several people have it, not if one person has several rows.
+    people = labels.weights if labels is not None and labels.groups is not None else weights
     learned, left_out = [], {}
     for name, key in kept:
         column, encoded = learn_column(name, _values(grid, key), attached_notation(grid, name))
         if name not in include and (why := why_personal(column, encoded, weights, classes)):
             left_out[name] = why
         else:
-            learned.append((column.summarized(encoded, weights), encoded))
+            learned.append((column.summarized(encoded, people), encoded))
     blank = Column(kept[0][0], "number"), np.full(len(grid), np.nan)  # no model needs it
     columns, values = zip(*learned or [blank], strict=True)
     return Table(columns, values, len(grid), left_out)

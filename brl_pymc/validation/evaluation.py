@@ -64,7 +64,8 @@ def evaluate(
         if (printed := list_of(model)) is not None:
             read = filled(model.encode_rows(rows.grid, printed.columns, keep_gaps=True))
             rules = by_rule(rows, printed, printed.decision_rule(read))
-    shift = column_shift(table, evidence, weighting.effective_rows, trained.effective_rows)
+    sizes = sampling.counts if sampling.groups is None else evidence  # as a fit summarises them
+    shift = column_shift(table, sizes, weighting.effective_rows, trained.effective_rows)
     is_apparent = trained.rows == weighting.rows and _is_unmoved(shift)
     if trained.class_factors and not weighting.class_factors and trained.groups is None:
         notes.append(

@@ -70,3 +70,10 @@ def test_a_written_list_follows_the_same_rule():
     assert_allclose(weighted.counts, plain.counts)
     assert_allclose(weighted.probabilities[0], plain.probabilities[0], atol=0.02)
     assert (np.ptp(weighted.intervals[:, 1], axis=1) > 0.9 * np.ptp(plain.intervals[:, 1], 1)).all()
+
+
+def test_one_persons_exact_value_is_not_kept_as_typical():
+    people = np.arange(600) // 10
+    visits = pd.DataFrame({"age": np.random.default_rng(0).uniform(20, 80, 60)[people]})
+    model = brief().fit(visits, visits["age"] > 50, groups=people)
+    assert model.input_columns_[0].typical not in set(visits["age"])

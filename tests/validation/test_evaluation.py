@@ -10,11 +10,17 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 from scipy.stats import binomtest
 from sklearn import metrics
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.datasets import load_wine
 from sklearn.linear_model import LogisticRegression
 
-from brl_pymc import BayesianRuleListClassifier, NaiveBayesClassifier, evaluate, load_titanic
+from brl_pymc import (
+    BayesianRuleListClassifier,
+    NaiveBayesClassifier,
+    evaluate,
+    load_titanic,
+    predictive_checks,
+)
 
 
 class Given(ClassifierMixin, BaseEstimator):
@@ -183,3 +189,18 @@ def test_a_shifted_column_and_a_failed_subgroup_are_named():
     )
     assert result.shift.loc["a", "psi"] < result.shift.loc["a", "by_chance"]
     assert result.misses.loc[0, ["subgroup", "observed"]].tolist() == ["b = x", 1]
+
+
+@pytest.mark.filterwarnings("ignore:NOT converged")
+def test_the_scores_and_the_checks_speak_of_the_class_that_is_printed():
+    model, X, y = titanic_list()
+    other = clone(model).set_params(pos_label="no").fit(X, y)
+    assert "The event is survived = no." in str(evaluate(other, X, y))
+    worst = predictive_checks(other).subgroups.iloc[0]
+    column, level = worst["subgroup"].replace("!=", "=").split(" = ")
+    inside = (X[column] == level) != ("!=" in worst["subgroup"])
+    assert (worst["outcome"], worst["observed"]) == (
+        "no",
+        pytest.approx((y[inside] == "no").mean()),
+    )
+    assert worst["lower"] < worst["predicted"] < worst["upper"]

@@ -24,7 +24,10 @@ def settings_section(source: Any, result: Performance | None, facts: dict[str, s
     blocks: list[Block] = []
     lines = {}
     if isinstance(source, FittedModel):
-        lines = {"Training rows": str(source.weighting_), "Inputs": ", ".join(source.input_names_)}
+        lines = {
+            "Training rows": str(source.weighting_),
+            "Columns given": ", ".join(source.input_names_),
+        }
         if described := [_described(column) for column in source.input_columns_ if column.summary]:
             frame = pd.DataFrame(described, columns=["Column", "Kind", "Values", "Missing"])
             caption = "The columns that the model reads, as they were in the training rows."

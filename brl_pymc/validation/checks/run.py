@@ -13,7 +13,7 @@ from ...data.table import Grid, Table, column_names, encode_table, learn_table
 from ...posterior.draws import Posterior, as_posterior
 from ...posterior.subsample import plain_rows
 from ..classes import Classes
-from ..fitted import FittedModel, network_of
+from ..fitted import FittedModel, list_of, network_of
 from ..rows import Rows
 from .cases import Cases, new_cases, training_cases
 from .network_cases import lookups, network_cases
@@ -64,6 +64,30 @@ def predictive_checks(
     if max_rows is not None:
         check_scalar(max_rows, "max_rows", Integral, min_val=1)
     rng = np.random.default_rng(random_state)
+    checks = _check(source, X, y, (sample_weight, groups, weight_type), max_rows, rng)
+    printed = list_of(source)
+    if printed is not None and len(printed.classes) == 2 and printed.positive == 0:
+        return _of_other_class(checks, printed.classes[0])
+    return checks
+
+
+def _of_other_class(checks: PredictiveChecks, label: Any) -> PredictiveChecks:
+    """The checks of two classes, told in terms of the one that they did not look at."""
+
+    def turned(table: pd.DataFrame) -> pd.DataFrame:
+        rates = 1 - table[["observed", "predicted", "lower", "upper"]]
+        rates = rates.rename(columns={"lower": "upper", "upper": "lower"})
+        return table.assign(outcome=label, z=-table["z"], **dict(rates.items()))
+
+    tables = map(turned, (checks.calibration[::-1], checks.subgroups, checks.search))
+    calibration, subgroups, search = (table.reset_index(drop=True) for table in tables)
+    return replace(checks, calibration=calibration, subgroups=subgroups, search=search)
+
+
+def _check(
+    source: Any, X: Any, y: Any, design: tuple, max_rows: int | None, rng: np.random.Generator
+) -> PredictiveChecks:
+    sample_weight, groups, weight_type = design
     if network_of(source) is None:
         target, classes = as_posterior(source).target, as_posterior(source).classes
     elif X is None:
