@@ -87,7 +87,7 @@ def member_index(masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     n_nodes, n_sets = masks.shape
     starts = np.empty((n_nodes, n_nodes), np.uint32)
-    positions = []
+    positions: list[np.uint32] = []
     for node in range(n_nodes):
         for member in range(n_nodes):
             starts[node, member] = len(positions)
