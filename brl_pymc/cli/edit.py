@@ -41,7 +41,7 @@ def edit(
         text = rules.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError(f"{rules} is not UTF-8 text; save it as that.") from None
-    apart = [classifier.target_, *[weight] * bool(weight)]
+    apart = [classifier.target_, weight] if weight else [classifier.target_]
     frame = read_file(data, file, apart, trained=classifier.input_columns_).frame
     edited = classifier.with_rules(text, frame, *(frame[name] for name in apart))
     if out:

@@ -14,9 +14,10 @@ from ..data.conditions import Conjunction, Missing, count_conditions
 from ..data.labels import Design, Labels, known_labels
 from ..data.table import Table
 from ..posterior.draws import Posterior
+from ..posterior.printed.cells import Rows
 from ..posterior.printed.classes import ClassListFinder
 from ..posterior.printed.editing import known_bits, read_rules, require_rows, rule_texts
-from ..posterior.printed.finder import ListFinder, Rows
+from ..posterior.printed.finder import ListFinder
 from ..posterior.printed.scores import score_counts
 from ..posterior.printed.settings import ListSettings, check_length, read_settings
 from ..rules.antecedents import Antecedents

@@ -112,7 +112,7 @@ class DecisionList:
         return []
 
     def __repr__(self) -> str:
-        columns = []
+        columns: list[list[str]] = []
         for heading, cells in self.to_text_frame(stacked=True).items():
             texts = [str(heading), *cells]
             align = str.rjust if columns else str.ljust

@@ -115,5 +115,5 @@ class RuleList(DecisionList):
     @classmethod
     def from_dict(cls, plain: Mapping[str, Any]) -> RuleList:
         """The inverse of `to_dict`."""
-        arrays = {name: np.array(plain[name]) for name in _ARRAYS}
+        arrays: dict[str, Any] = {name: np.array(plain[name]) for name in _ARRAYS}
         return cls(**cls._fields(plain), **arrays, positive=plain["positive"])

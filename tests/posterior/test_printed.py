@@ -6,8 +6,8 @@ from brl_pymc import fitted_list, length_curve
 from brl_pymc.posterior.counts import training_kinds
 from brl_pymc.posterior.draws import as_posterior
 from brl_pymc.posterior.predictions import Ensemble
+from brl_pymc.posterior.printed.cells import at_most
 from brl_pymc.posterior.printed.classes import left_out_probabilities
-from brl_pymc.posterior.printed.finder import _at_most
 from tests.small_posterior import LISTS, X, Y, counts, deciding, exact, sampled
 
 
@@ -53,7 +53,7 @@ def test_the_curve_on_held_out_rows_agrees_with_scikit_learn():
 
 def test_a_sample_of_many_rows_keeps_their_weight_and_every_heavy_one():
     weights = np.r_[np.ones(5000), 60.0]
-    rows, totals = _at_most(100, np.arange(5001), weights)
+    rows, totals = at_most(100, np.arange(5001), weights)
     assert len(rows) <= 100
     assert rows[-1] == 5000
     assert totals.sum() == pytest.approx(weights.sum())

@@ -18,7 +18,8 @@ from ...rules.capture import class_counts
 from ...rules.rule_list import RuleList
 from ..draws import Posterior, as_posterior
 from ..predictions import Ensemble, central_interval
-from .finder import Cells, ListFinder, Rows
+from .cells import Cells, Rows
+from .finder import ListFinder
 from .order import POOLED, in_order
 from .scores import score_counts
 from .settings import check_length, read_settings

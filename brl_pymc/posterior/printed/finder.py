@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ...data.bitsets import as_members, intersections, transpose
+from ...data.bitsets import as_members, intersections
 from ...data.conditions import Condition, Conjunction
 from ...data.grouped import merge_rows
-from ...data.sampling import systematic_rows
 from ...rules.capture import first_match
 from ...rules.decision_list import DecisionList
 from ...rules.wording import plainest_rules, single_bits
@@ -21,6 +20,7 @@ from ..draws import Posterior
 from ..predictions import Ensemble
 from ..subsample import take_rows
 from .candidates import Candidates
+from .cells import Cells, Rows, at_most, cells_of, patterns_of
 from .order import direction
 from .settings import ListSettings
 from .target import Target
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from .search import Rules, Search
 
 MOST_ROWS = 20_000  # that the search looks at
-MOST_ROWS_OF_RULE = 10_000  # that its figures are averaged over
 LEAST_PRICE = 0.7  # nats for a condition
 PRICE_SHARE = 0.004
 FALLING_ALLOWANCE = 2.0  # in prices of a condition
@@ -38,27 +37,6 @@ LEAST_SUPPORT = 0.9
 LEAST_GAIN = 0.2  # nats, for a list to be longer than it need be
 _BRIEF = 0.15  # of the effort, for a list that differs by a rule from a good one
 _STARTS, _HINTS = 2, 2_000
-
-
-class Rows(NamedTuple):
-    """Labelled rows, as a list and the posterior see them."""
-
-    bits: np.ndarray  # (rule of the list, word)
-    members: np.ndarray  # (member of the ensemble, word)
-    outcomes: np.ndarray
-    weights: np.ndarray
-    counts: np.ndarray | None = None  # the observed rows, where the weights are not those
-
-
-class Cells(NamedTuple):
-    """What the posterior says of the rows that each rule of a list decides."""
-
-    positions: np.ndarray  # (row,): the rule that decides it
-    weights: np.ndarray  # (rule + 1,)
-    directions: list[int]  # (rule,), for `in_order`
-    means: np.ndarray  # (rule + 1, figure): the posterior mean of theta over the rule's rows
-    draws: np.ndarray  # (draw, rule + 1, figure): of that, for all such rows and not only these
-    support: np.ndarray  # (rule,)
 
 
 class _Sample(NamedTuple):
@@ -125,7 +103,7 @@ class ListFinder[L: DecisionList]:
         self, rules: Sequence[Conjunction], rows: Rows, falling: bool
     ) -> tuple[L, np.ndarray]:
         """The list of any rules, each of which decides some of `rows`; and its `Cells.draws`."""
-        cells = self.restated(rows, self._cells(rows, self._directions(rules, falling)))
+        cells = self.restated(rows, cells_of(self.ensemble, rows, self._directions(rules, falling)))
         described = replace(self.described(rules, rows, cells), weighting=self.posterior.weighting)
         return described, cells.draws.astype(np.float32)
 
@@ -138,45 +116,10 @@ class ListFinder[L: DecisionList]:
     def _directions(self, rules: Sequence[Conjunction], falling: bool) -> list[int]:
         return [direction(rule, self.settings.signs, falling) for rule in rules]
 
-    def _cells(self, rows: Rows, directions: list[int]) -> Cells:
-        n_rules, n_rows = len(rows.bits), len(rows.weights)
-        positions = first_match(rows.bits, range(n_rules), n_rows)
-        later = rows.bits.copy()
-        later[1:] &= np.bitwise_or.accumulate(rows.bits[:-1])
-        later[:1] = 0
-        routes = positions * (n_rules + 1) + first_match(later, range(n_rules), n_rows)
-        flows = np.bincount(routes, rows.weights, (n_rules + 1) ** 2).reshape(n_rules + 1, -1)
-        weights = flows.sum(axis=1)  # flows are from a row's first matching rule to its second
-        means, draws = self._draws(rows, positions, n_rules + 1)
-        contrasts = (draws - flows / weights[:, None] @ draws)[:, :-1]
-        support = ((contrasts * contrasts.mean(axis=0)).sum(axis=2) > 0).mean(axis=0)
-        return Cells(positions, weights, directions, means, draws, support)
-
     @cached_property
     def known(self) -> dict[Condition, np.ndarray]:
         """The training rows of each single condition of the basis."""
         return single_bits(self.posterior.basis, self.posterior.training.bits)
-
-    def _draws(
-        self, rows: Rows, positions: np.ndarray, n_cells: int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """`Cells.means` and `Cells.draws`."""
-        examples, of_row = merge_rows(rows.members, positions)
-        totals, cells = np.bincount(of_row, rows.weights), positions[examples]
-        parts = [
-            _at_most(MOST_ROWS_OF_RULE, examples[cells == cell], totals[cells == cell])
-            for cell in range(n_cells)
-        ]
-        kept, weights = map(np.concatenate, zip(*parts, strict=True))
-        patterns = _patterns(rows.members, np.arange(len(rows.members)), kept)
-        shared = self.ensemble.counts(patterns, positions[kept], n_cells, weights)
-        # Another sample would hold another mix of rows: the Bayesian bootstrap draws such mixes.
-        mixed = np.random.default_rng(0).standard_gamma(shared.clip(0)) + 1e-12 * shared
-        plain, draws = (
-            (counts / counts.sum(axis=1, keepdims=True)).swapaxes(1, 2) @ self.ensemble.theta
-            for counts in (shared, mixed)
-        )
-        return plain.mean(axis=0), draws
 
     @cached_property
     def _candidates(self) -> Candidates:
@@ -190,8 +133,8 @@ class ListFinder[L: DecisionList]:
         rows, of_row = merge_rows(
             bits[sets], np.unique(outcomes, return_inverse=True, axis=axis)[1]
         )
-        rows, totals = _at_most(MOST_ROWS, rows, np.bincount(of_row, weights))
-        patterns = _patterns(bits, self.ensemble.used, rows)
+        rows, totals = at_most(MOST_ROWS, rows, np.bincount(of_row, weights))
+        patterns = patterns_of(bits, self.ensemble.used, rows)
         return _Sample(rows, totals, patterns, self.target(patterns, outcomes[rows], totals))
 
     def _rows_to_fit(self) -> tuple[np.ndarray, Target]:
@@ -232,7 +175,7 @@ class ListFinder[L: DecisionList]:
         search, rules = max(found, key=lambda pair: _merit(*pair))
         while rules:
             _, matched = self._worded(rules)
-            support = self._cells(self.training_rows(matched), []).support
+            support = cells_of(self.ensemble, self.training_rows(matched), []).support
             if support[weakest := int(support.argmin())] >= LEAST_SUPPORT:
                 break
             rules = rules[:weakest] + rules[weakest + 1 :]
@@ -273,10 +216,6 @@ class ListFinder[L: DecisionList]:
         return plainest_rules(joined, matched, self.known, self.settings.signs)
 
 
-def _patterns(bits: np.ndarray, sets: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    return transpose(take_rows(bits, sets, rows))[: len(rows)]
-
-
 def _sums(groups: np.ndarray, figures: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(groups, figure) for figure in figures.T])
 
@@ -295,11 +234,3 @@ def _price(target: Target) -> float:
     """
     signal, noise = target.signal, target.noise
     return LEAST_PRICE + PRICE_SHARE * signal * noise / max(signal + noise, 1e-300)
-
-
-def _at_most(most: int, rows: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A systematic sample if the rows are many, with the weight that each stands for."""
-    if len(rows) <= most:
-        return rows, weights
-    kept, hits = np.unique(systematic_rows(weights, most), return_counts=True)
-    return rows[kept], hits * weights.sum() / most

@@ -8,17 +8,14 @@ histogram for each cell gives the statistics that every candidate would take fro
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from ...data.compiled import entry, kernel
 from .target import MEAN, SHARES
 
 RULED_OUT = 1e15
 _TINY = 1e-300
-# Nothing here allocates, so reference counting (_nrt) would be pure cost.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_inner = njit(no_cpython_wrapper=True, **_OPTIONS)
-_entry = njit(cache=True, nogil=True, **_OPTIONS)
+_lowest_bit: Any = trailing_zeros
 
 
 class Problem(NamedTuple):
@@ -56,7 +53,7 @@ class Workspace(NamedTuple):
         )
 
 
-@_inner
+@kernel
 def _log(x: float) -> float:
     """The logarithm to ten digits, in a form that is compiled to vector instructions."""
     pattern = np.float64(max(x, _TINY)).view(np.int64)
@@ -68,7 +65,7 @@ def _log(x: float) -> float:
     return np.int32(exponent) * 0.6931471805599453 + z * series
 
 
-@_inner
+@kernel
 def _fits(score: int, least: float, sums: np.ndarray, n: int, fits: np.ndarray) -> None:
     """The score of the first `n` of some cells (statistic, cell)."""
     if score == MEAN:
@@ -90,19 +87,19 @@ def _fits(score: int, least: float, sums: np.ndarray, n: int, fits: np.ndarray) 
         fits[c] = fits[c] if sums[0, c] >= least else -RULED_OUT
 
 
-@_inner
+@kernel
 def _disorder(direction: float, value: float, lowest: float, highest: float) -> float:
     """The square of how far a rule's value is from lying above (1) or below (-1) later ones."""
     return (direction * max(highest - value if direction > 0 else value - lowest, 0.0)) ** 2
 
 
-@_inner
+@kernel
 def _alike(problem: Problem, first: float, second: float) -> bool:
     mean, (constant, linear, square) = (first + second) / 2, problem.resolution
     return (first - second) ** 2 < constant + mean * (linear + mean * square)
 
 
-@_entry
+@entry
 def list_fit(problem: Problem, work: Workspace, rules: np.ndarray) -> float:
     """The fit of `rules` (rule + 1, 1 + place): each one's direction, and then its members.
 
@@ -123,7 +120,7 @@ def list_fit(problem: Problem, work: Workspace, rules: np.ndarray) -> float:
             for word in range(bits.shape[1]):
                 rows = work.cell_bits[cell, word]
                 while rows:
-                    total += statistics[64 * word + np.int64(trailing_zeros(rows)), k]
+                    total += statistics[64 * word + int(np.int64(_lowest_bit(rows))), k]
                     rows &= rows - np.uint64(1)
             sums[k, cell] = total
     _fits(problem.score, problem.least, sums, len(rules), work.cell_fits)
@@ -137,7 +134,7 @@ def list_fit(problem: Problem, work: Workspace, rules: np.ndarray) -> float:
     return fit
 
 
-@_inner
+@kernel
 def _take(problem: Problem, work: Workspace, cell: int, base: np.ndarray) -> bool:
     """Move each candidate's part of a cell to the new rule; false if the base matches none."""
     histogram, taken, left = work.histogram, work.sums[0], work.sums[1]
@@ -156,7 +153,7 @@ def _take(problem: Problem, work: Workspace, cell: int, base: np.ndarray) -> boo
                 for k in range(len(left)):
                     histogram[b, k] = 0.0
         while rows:
-            row = 64 * word + np.int64(trailing_zeros(rows))
+            row = 64 * word + int(np.int64(_lowest_bit(rows)))
             rows &= rows - np.uint64(1)
             weight, first = statistics[row, 0], statistics[row, 1]
             for group in range(bins.shape[1]):
@@ -177,7 +174,7 @@ def _take(problem: Problem, work: Workspace, cell: int, base: np.ndarray) -> boo
     return touched
 
 
-@_entry
+@entry
 def best_insertion(
     problem: Problem,
     work: Workspace,
