@@ -22,9 +22,9 @@ MOST_COLUMNS = 40
 LEAST_INCLUSION = 0.1  # of a column in the posterior
 MOST_COMPOUNDS = 300  # members with several conditions, as a fixed pool has them
 _COMPOUNDS_IN_GROUP = 4
-UNROUND = 0.1
-WORDY = 0.2
-DOUBT = 0.0
+# What a condition costs beyond its price, in prices: for each nat by which the prior favours a
+# rounder cut, for each further level that it names, and for each nat of doubt about its column.
+UNROUND, WORDY, DOUBT = 0.1, 0.2, 2.0
 
 
 class Candidates(NamedTuple):
@@ -32,7 +32,7 @@ class Candidates(NamedTuple):
 
     members: np.ndarray  # indices into the basis
     sizes: np.ndarray  # conditions
-    lengths: np.ndarray  # what there is to read, in plain conditions
+    costs: np.ndarray  # in prices of a plain condition
     directions: np.ndarray  # as `order.direction` gives them
     groups: np.ndarray  # those of a group are counted in one histogram
     slopes: np.ndarray  # 1 for a lower bound, -1 for an upper bound, else 0
@@ -54,16 +54,16 @@ class Candidates(NamedTuple):
         parts = [*groups.values(), *batched(compounds, _COMPOUNDS_IN_GROUP)]
         members = np.array([member for part in parts for member in part], np.intp)
         chosen = [rules[member] for member in members]
-        lengths = np.array([*map(_length, chosen)], float)
-        lengths += [-DOUBT * np.log(min(inclusion[c.column.name] for c in rule)) for rule in chosen]
+        costs = np.array([*map(_reading_cost, chosen)], float)
+        costs += [-DOUBT * np.log(min(inclusion[c.column.name] for c in rule)) for rule in chosen]
         numbers = np.repeat(np.arange(len(parts)), [*map(len, parts)]).astype(np.intp)
         if isinstance(basis, Conjunctions):
             weights, plainest = basis.log_weights, np.full(len(basis), -np.inf)
             np.maximum.at(plainest, basis.groups, weights)
-            lengths += UNROUND * (plainest[basis.groups] - weights)[members]
+            costs += UNROUND * (plainest[basis.groups] - weights)[members]
         directions = np.array([direction(rule, signs) for rule in chosen], np.int64)
         slopes = np.array([*map(_slope, chosen)], np.int64)
-        whole = cls(members, basis.sizes[members], lengths, directions, numbers, slopes)
+        whole = cls(members, basis.sizes[members], costs, directions, numbers, slopes)
         return cls(*(figures[directions != EITHER_WAY] for figures in whole))
 
     def binned(self, bits: np.ndarray, n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -101,7 +101,7 @@ def _column_inclusion(ensemble: Ensemble) -> dict[str, float]:
     return dict(zip(numbers, included.mean(axis=0)[:-1].tolist(), strict=True))
 
 
-def _length(rule: Conjunction) -> float:
+def _reading_cost(rule: Conjunction) -> float:
     extras = (max(wordiness(condition) - 1, 0) for condition in rule)
     return len(rule) + WORDY * sum(extras)
 

@@ -27,7 +27,6 @@ from .target import SHARES, Target
 
 LEAST_LIKELIHOOD = 0.01  # caps a draw's importance weight
 _NOTICEABLE = 0.005
-MIX = 0.0
 
 
 class ClassListFinder(ListFinder[RuleList]):
@@ -39,8 +38,6 @@ class ClassListFinder(ListFinder[RuleList]):
 
     def target(self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Target:
         shares = left_out_probabilities(self.ensemble, patterns, outcomes)
-        if MIX:
-            shares += MIX * (self.ensemble.mean(patterns, self.ensemble.theta) - shares)
         first = np.roll(shares, -self._code, axis=1)[:, :-1]
         statistics = weights[:, None] * np.column_stack([np.ones(len(shares)), first])
         return Target(statistics, SHARES, weights @ entr(shares).sum(axis=1), weights.sum())

@@ -29,11 +29,10 @@ if TYPE_CHECKING:
     from .search import Rules, Search
 
 MOST_ROWS = 20_000  # that the search looks at
-LEAST_PRICE = 0.7  # nats for a condition
-PRICE_SHARE = 0.004
-FALLING_ALLOWANCE = 2.0  # in prices of a condition
-FALLING_SHARE = 0.2
-LEAST_SUPPORT = 0.9
+LEAST_PRICE = 0.1  # nats for a condition
+PRICE_SHARE = 0.002  # of what there is to gain
+FALLING_DISCOUNT = 0.5  # on its conditions, when a falling list is compared with a free one
+LEAST_SUPPORT = 0.9  # that some rule must have, or else none is printed
 LEAST_GAIN = 0.2  # nats, for a list to be longer than it need be
 _BRIEF = 0.15  # of the effort, for a list that differs by a rule from a good one
 _STARTS, _HINTS = 2, 2_000
@@ -171,15 +170,10 @@ class ListFinder[L: DecisionList]:
                 rules = search.best([rules, ()], Limits(most_conditions=self._most_conditions))
             found.append((search, rules))
             starts.append(rules)
-        self.found = found
         search, rules = max(found, key=lambda pair: _merit(*pair))
-        while rules:
-            _, matched = self._worded(rules)
-            support = cells_of(self.ensemble, self.training_rows(matched), []).support
-            if support[weakest := int(support.argmin())] >= LEAST_SUPPORT:
-                break
-            rules = rules[:weakest] + rules[weakest + 1 :]
-            rules = search.best([rules], Limits(len(rules), self._most_conditions), effort=0)
+        cells = cells_of(self.ensemble, self.training_rows(self._worded(rules)[1]), [])
+        if cells.support.max(initial=0) < LEAST_SUPPORT:
+            rules = ()  # the best that can be made of noise
         return search, rules
 
     @property
@@ -221,16 +215,13 @@ def _sums(groups: np.ndarray, figures: np.ndarray) -> np.ndarray:
 
 
 def _merit(search: Search, rules: Rules) -> float:
-    """A list's value, where one that falls may have a few conditions more for nothing."""
-    free = FALLING_ALLOWANCE + FALLING_SHARE * search.conditions(rules) if search.falling else 0
-    return search.value(rules) + free * search.price
+    discount = FALLING_DISCOUNT * (search.conditions(rules) + 2) * search.falling
+    return search.value(rules) + discount * search.price
 
 
 def _price(target: Target) -> float:
     """The nats that a condition must gain.
 
-    It is a share of what there is to gain, but less where little loss would be left, so that
-    exact logic stays exact.
+    It is lower where little loss would be left, so that exact logic stays exact.
     """
-    signal, noise = target.signal, target.noise
-    return LEAST_PRICE + PRICE_SHARE * signal * noise / max(signal + noise, 1e-300)
+    return LEAST_PRICE + PRICE_SHARE * target.signal * target.uncertainty

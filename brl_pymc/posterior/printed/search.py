@@ -24,11 +24,13 @@ type Rules = tuple[Rule, ...]
 
 FEWEST_ROWS = 5  # that a rule must decide
 STIFFNESS = 10.0  # times the loss from moving a cell's value into order
-LIKENESS = 0.0
-LEAST_GAP = 0.1
-STEPS = 30
-HOT, COLD = 1.0, 0.1
-P = {"remove": 0.25, "shorten": 0.15, "add": 0.4, "extend": 0.2, "revisions": 2}
+LEAST_GAP = 0.1  # between neighbours' values, in standard deviations of one row's outcome
+LIKENESS = 3.0  # the prices of a condition that neighbours pay if they are closer
+STEPS = 15  # for each condition of the list
+HOT, COLD = 1.0, 0.1  # the first and last temperature, in prices
+_REMOVE, _SHORTEN = 0.25, 0.15  # the chances that a step takes out a rule, or a condition
+_ADD, _EXTEND = 0.4, 0.2  # and that it puts one in
+_REVISIONS = 2  # of rules chosen at random, after each step
 _CLOSE = 1e-5
 
 
@@ -69,33 +71,18 @@ class Search:
         self.price, self.falling, self._most_members = price, falling, most_members
         self._directions = np.append(candidates.directions, 0)
         self._sizes = np.append(candidates.sizes, 0)
-        self._costs = price * np.append(candidates.lengths, 0)
+        self._costs = price * np.append(candidates.costs, 0)
         self._usable = ~(falling & (self._directions < 0))
         self._hints = [self._usable_part(rule) for rule in hints] or [()]
-        weight = target.statistics[:, 0].sum()
-        least = weight * min(FEWEST_ROWS / target.rows, 0.1) * (1 - 1e-9)
-        stiffness = STIFFNESS * target.curvature * bool(falling or self._directions.any())
-        # Where outcomes are certain, neighbours that agree are an "or", and well understood.
-        likeness = LIKENESS * price * target.noise / max(target.noise + target.signal, 1e-300)
-        likeness *= target.statistics.shape[1] == 2  # else one value does not tell all
-        resolution = tuple(LEAST_GAP**2 * part for part in target.variance)
-        statistics = np.ascontiguousarray(target.statistics, float)
-        self._problem = Problem(
-            *binned,
-            statistics,
-            target.score,
-            float(least),
-            float(stiffness),
-            float(likeness),
-            resolution,
-        )
-        self._work, self._at_work = Workspace.of(self._problem, 32), None
+        ordered = bool(falling or self._directions.any())
+        self._problem = _problem(binned, target, price, ordered)
+        self._work = Workspace.of(self._problem, 32)
+        self._at_work: tuple[Rules, np.ndarray, float] | None = None
         self._line, self._terms = cache(self._line_of), cache(self._terms_of)
         self.value, self._scan = cache(self._value), cache(self._scanned)
         self._size = cache(lambda rule: int(self._sizes[list(rule)].sum()))
         self._cost = cache(lambda rule: float(self._costs[list(rule)].sum()))
         self._limits, self._random = Limits(), Random(0)
-        self.n_scans = 0
 
     def best(self, starts: Iterable[Rules], limits: Limits, effort: float = 1.0) -> Rules:
         """The best list found within the limits, beginning with the best of `starts`."""
@@ -110,7 +97,10 @@ class Search:
             if self._worth(trial) > self._worth(current) - slack:
                 current = trial
                 best = self._better(best, trial)
-        return self._improved(best)
+        best = self._improved(best)
+        self._scan.cache_clear()
+        self.value.cache_clear()
+        return best
 
     def conditions(self, rules: Rules) -> int:
         return sum(map(self._size, rules))
@@ -120,23 +110,24 @@ class Search:
         return self.value(rules) + sum(map(self._cost, rules))
 
     def _step(self, rules: Rules) -> Rules:
+        """A random change, which may well be for the worse."""
         random = self._random
         if rules:
             chance, position = random.random(), random.randrange(len(rules))
-            if chance < P["remove"]:
+            if chance < _REMOVE:
                 rules = _without(rules, position)
-            elif chance < P["remove"] + P["shorten"]:
+            elif chance < _REMOVE + _SHORTEN:
                 rules = self._shortened(rules, position, random.choice(rules[position]))
         chance = random.random()
-        if chance < P["add"] or not rules:
-            longer = self._inserted(rules, self._random_base(rules), must_add=True)
-            for position in [p for p, rule in enumerate(longer or ()) if rule not in rules][:1]:
+        if chance < _ADD or not rules:
+            longer = self._inserted(rules, self._random_base(rules), must_add=True) or rules
+            for position in [p for p, rule in enumerate(longer) if rule not in rules][:1]:
                 rules = self._revised(longer, position, random.choice(longer[position]))
-        elif chance < P["add"] + P["extend"]:
+        elif chance < _ADD + _EXTEND:
             position = random.randrange(len(rules))
             rest = _without(rules, position)
             rules = self._inserted(rest, rules[position], must_add=True) or rules
-        for _ in range(P["revisions"] if rules else 0):
+        for _ in range(_REVISIONS * bool(rules)):
             position = random.randrange(len(rules))
             rules = self._revised(rules, position, random.choice([*rules[position], -1]))
         return rules
@@ -197,7 +188,6 @@ class Search:
         return self._scan(rules, base, min(room, self._sizes.max()), must_add)
 
     def _scanned(self, rules: Rules, base: Rule, room: int, must_add: bool) -> Rules | None:
-        self.n_scans += 1
         lines, _ = self._cells(rules)
         way, *members = self._line(base)
         fit, candidate, position = best_insertion(
@@ -230,6 +220,7 @@ class Search:
         return self._at_work[1:]
 
     def _value(self, rules: Rules) -> float:
+        """A list's fit less the cost of its conditions; `value` remembers it."""
         return self._cells(rules)[1] - sum(map(self._cost, rules))
 
     def _worth(self, rules: Rules) -> float:
@@ -248,6 +239,23 @@ class Search:
 
     def _usable_rules(self, rules: Rules) -> Rules:
         return tuple(filter(None, map(self._usable_part, rules)))
+
+
+def _problem(
+    binned: tuple[np.ndarray, np.ndarray, np.ndarray], target: Target, price: float, ordered: bool
+) -> Problem:
+    statistics = np.ascontiguousarray(target.statistics, float)
+    least = statistics[:, 0].sum() * min(FEWEST_ROWS / target.rows, 0.1) * (1 - 1e-9)
+    # Where outcomes are certain, neighbours that agree are an "or", which readers understand.
+    # Of several classes, the value is that of one only.
+    likeness = LIKENESS * price * target.uncertainty * (statistics.shape[1] == 2)
+    constant, linear, square = (LEAST_GAP**2 * part for part in target.variance)
+    return Problem(
+        *(*binned, statistics, target.score, float(least)),
+        stiffness=float(STIFFNESS * target.curvature * ordered),
+        likeness=float(likeness),
+        resolution=(constant, linear, square),
+    )
 
 
 def _without(rules: Rules, position: int) -> Rules:

@@ -39,6 +39,11 @@ class Target(NamedTuple):
         return max(float(self.scores(self.statistics).sum() - whole), 0.0)
 
     @property
+    def uncertainty(self) -> float:
+        """The share of the loss that no list can remove: 0 for exact logic, 1 for pure noise."""
+        return self.noise / max(self.noise + self.signal, 1e-300)
+
+    @property
     def variance(self) -> tuple[float, float, float]:
         """That of one row's outcome, as the coefficients of 1, the value and its square."""
         if self.score == RATE:
