@@ -30,7 +30,7 @@ def search_of(matches, target, price=0.5, falling=False, directions=None, most_m
         np.arange(n), np.ones(n, int), np.ones(n), directions, np.arange(n) // 4, slopes
     )
     binned = candidates.binned(pack(matches), matches.shape[1])
-    return Search(candidates, binned, target, price, most_members, falling=falling)
+    return Search(candidates, binned, target, price, most_members, [*zip(range(n))], falling)
 
 
 def decided(matches, rules):
@@ -95,9 +95,10 @@ def test_within_three_conditions_it_finds_the_best_of_all_lists(seed):
     target = smooth_target(rng, matches, seed)
     singles, pairs = list(zip(range(12))), list(combinations(range(12), 2))
     mixed = [order for one in singles for two in pairs for order in ((one, two), (two, one))]
-    best = max(slow_fit(matches, rules, target) for rules in [*permutations(singles, 3), *mixed])
-    found = search_of(matches, target).best([()], Limits(most_conditions=3))
-    assert slow_fit(matches, found, target) == pytest.approx(best)
+    search = search_of(matches, target)
+    best = max(map(search.value, [*permutations(singles, 3), *mixed]))
+    found = search.best([()], Limits(most_conditions=3), effort=3)
+    assert search.value(found) == pytest.approx(best)
 
 
 @pytest.mark.parametrize("seed", range(3))

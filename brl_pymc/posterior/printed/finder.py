@@ -34,7 +34,8 @@ PRICE_SHARE = 0.002  # of what there is to gain
 FALLING_DISCOUNT = 0.5  # on its conditions, when a falling list is compared with a free one
 LEAST_SUPPORT = 0.9  # that some rule must have, or else none is printed
 LEAST_GAIN = 0.2  # nats, for a list to be longer than it need be
-_BRIEF = 0.15  # of the effort, for a list that differs by a rule from a good one
+# Efforts: for a list that differs by a rule from a good one, and for one held to few conditions.
+_BRIEF, _LONG = 0.3, 4.0
 _STARTS, _HINTS = 2, 2_000
 
 
@@ -167,7 +168,7 @@ class ListFinder[L: DecisionList]:
             search = Search(*shared, self.posterior.most_members, hints, falls)
             rules = search.best(starts, Limits())
             if search.conditions(rules) > self._most_conditions:
-                rules = search.best([rules, ()], Limits(most_conditions=self._most_conditions))
+                rules = search.best([rules, ()], Limits(math.inf, self._most_conditions), _LONG)
             found.append((search, rules))
             starts.append(rules)
         search, rules = max(found, key=lambda pair: _merit(*pair))
