@@ -145,7 +145,8 @@ class ListMixin:
             | self._scores(each, first_match(matched, range(len(each)), len(rows.weights)), rows)
             for name, each, matched in (("before", old, old_bits), ("after", edited, bits))
         }
-        edited = replace(edited, remarks=(*edited.remarks, _edit_remark(cost, rows.weights.sum())))
+        n_rows = (rows.weights if rows.counts is None else rows.counts).sum()
+        edited = replace(edited, remarks=(*edited.remarks, _edit_remark(cost, n_rows)))
         for remark in edited.remarks[:-1]:
             warnings.warn(remark, stacklevel=2)
         return self._with_list(edited, draws, cost).set_params(predict_with="list")

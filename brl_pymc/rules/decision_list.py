@@ -75,6 +75,12 @@ class DecisionList:
         return [*tests, "else" if tests else "always"]
 
     @property
+    def support_texts(self) -> list[str]:
+        """Each line's support as it is printed; the default rule has none."""
+        shares = () if self.support is None else self.support
+        return [*(estimated_percent(share, 0) for share in shares), ""]
+
+    @property
     def notes(self) -> list[str]:
         """The lines that are printed under the list."""
         notes = str(self.weighting or ""), *self._notes(), gap_note(self.columns), *self.remarks
@@ -101,7 +107,7 @@ class DecisionList:
 
         table.insert(0, "rule", once(self.clauses))
         if self.support is not None and len(self):
-            table["support"] = once([*(estimated_percent(s, 0) for s in self.support), ""])
+            table["support"] = once(self.support_texts)
         return table
 
     def _figures(self, stacked: bool) -> pd.DataFrame:

@@ -231,3 +231,13 @@ def test_explain_names_the_deciding_rule_and_what_kept_the_row_from_those_above(
     assert [clf.explain(X.iloc[n]).index[-1] for n in range(9)] == clf.decision_rule(X[:9]).tolist()
     with pytest.raises(ValueError, match="one row"):
         clf.explain(X[:2])
+
+
+def test_weights_so_small_that_they_round_to_nothing_do_no_harm():
+    weights = np.random.default_rng(0).random(len(X)) ** 3
+    assert len(quick().fit(X, Y, sample_weight=weights).rule_list_) > 2
+
+
+def test_a_sharp_boundary_is_cut_where_the_labels_change():
+    rows, labels = pd.DataFrame({"a": range(12)}), np.arange(12) > 5
+    assert quick().fit(rows, labels).score(rows, labels) == 1

@@ -100,7 +100,7 @@ def _sheet(rules: RuleList, columns: list[tuple[str, float]], note: str) -> Shee
     sheet.fill(clauses, _KEYWORD / width, texts)
 
     if supported:
-        shares = rules.to_text_frame()["support"].tolist()
+        shares = rules.support_texts
         sheet.fill(sheet.columns[-1], 1, shares, ha="right", color=MUTED)
 
     rows = rules.counts.sum(axis=1)

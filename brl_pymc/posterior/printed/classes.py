@@ -26,6 +26,7 @@ from .settings import check_length, read_settings
 from .target import SHARES, Target
 
 LEAST_LIKELIHOOD = 0.01  # caps a draw's importance weight
+SEEN = 0.5
 _NOTICEABLE = 0.005
 
 
@@ -38,6 +39,7 @@ class ClassListFinder(ListFinder[RuleList]):
 
     def target(self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Target:
         shares = left_out_probabilities(self.ensemble, patterns, outcomes)
+        shares += SEEN * (self.ensemble.mean(patterns, self.ensemble.theta) - shares)
         first = np.roll(shares, -self._code, axis=1)[:, :-1]
         statistics = weights[:, None] * np.column_stack([np.ones(len(shares)), first])
         return Target(statistics, SHARES, weights @ entr(shares).sum(axis=1), weights.sum())

@@ -133,7 +133,8 @@ class ListFinder[L: DecisionList]:
         rows, of_row = merge_rows(
             bits[sets], np.unique(outcomes, return_inverse=True, axis=axis)[1]
         )
-        rows, totals = at_most(MOST_ROWS, rows, np.bincount(of_row, weights))
+        totals = np.bincount(of_row, weights)
+        rows, totals = at_most(MOST_ROWS, rows[totals > 0], totals[totals > 0])
         patterns = patterns_of(bits, self.ensemble.used, rows)
         return _Sample(rows, totals, patterns, self.target(patterns, outcomes[rows], totals))
 
