@@ -7,13 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..posterior.convergence import INCLUSION_GAP_LIMIT, Convergence
+from ..posterior.convergence import INCLUSION_GAP_LIMIT, MANY_CHAINS, Convergence
+from ..sampler.blocks import ROWS
 from ..sampler.target import Target
 
 DRAWS, MOST_DRAWS = 500, 1000
-POOL_SECONDS, SECONDS = 100.0, 7.0
-FIRST_SHARE = 0.5
-EFFORT = 30_000
+# The budget, in nominal seconds for each chain: for a fixed pool, and for all conjunctions on up to
+# so many distinct rows, past which it grows with this power of them.
+POOL_SECONDS, SECONDS, _ROWS, _POWER = 100.0, 6.0, 12_000, 0.6
+FIRST_SHARE = 0.4  # of the budget, at most
+# Independent chains: how many, the proposals that each would like for a rule, and all their draws.
+_FEWEST_APART, _MOST_APART, _EFFORT, _DRAWS_APART = MANY_CHAINS, 32, 20_000, 1600
+_KEPT_FOR_APART = 0.25  # of the budget
 # Shortfalls: below the first, more draws are the best bet; past the second, they are a poor one.
 _NEAR, _FAR = 2.0, 4.0
 _STICKY = 0.2
@@ -59,11 +64,10 @@ class Signs(NamedTuple):
 
 
 def budget(target: Target, n_chains: int) -> float:
-    """In nominal seconds (see `Target.cost`), for all chains together."""
-    if target.is_pool:
-        return POOL_SECONDS * n_chains
-    rows = 512 * len(target.problem.rows.block_class)
-    return SECONDS * n_chains * max(rows / 12_000, 1) ** 0.6
+    """The proposals that all chains together may make."""
+    rows = ROWS * len(target.problem.rows.block_class)
+    seconds = POOL_SECONDS if target.is_pool else SECONDS * max(rows / _ROWS, 1) ** _POWER
+    return n_chains * seconds / target.cost()
 
 
 def first_round(draws: int | None, proposals_per_draw: int, warm_up_pace: float) -> Round:
@@ -71,20 +75,26 @@ def first_round(draws: int | None, proposals_per_draw: int, warm_up_pace: float)
     return Round(Kind.SEARCH, round(draws * warm_up_pace), draws, proposals_per_draw)
 
 
-def is_out_of_reach(target: Target, proposals: float) -> bool:
-    return False
+def is_hopeless(report: Convergence, plan: Round, left: float, spent: float) -> bool:
+    """Whether to give up convergence, and keep the proposals that are `left` for many chains.
 
-
-def is_hopeless(report: Convergence, plan: Round, proposals: float) -> bool:
-    return plan.proposals > proposals
+    While little is spent, a poor report says little: one search may mend it.
+    """
+    wanted = report.chains * report.draws * report.proposals_per_draw * (report.shortfall - 1)
+    after, whole = left - report.chains * plan.proposals, left + spent
+    if report.shortfall < _NEAR:
+        return after < 0
+    return after < _KEPT_FOR_APART * whole or (wanted > 2 * left and after < whole / 2)
 
 
 def many_chains(target: Target, proposals: float, n_earlier: int) -> tuple[int, Round]:
-    wanted = EFFORT * (target.typical_length + 1)
-    n_chains = int(np.clip(proposals / wanted, max(8 - n_earlier, 0), 32))
-    each = max(proposals / max(n_chains, 1), 1000)
-    draws = 1600 // (n_chains + n_earlier) + 1
-    return n_chains, Round(Kind.APART, int(0.6 * each), draws, int(0.4 * each / draws) + 1)
+    """How many independent chains to add to the earlier ones, and the round for each."""
+    wanted = _EFFORT * (target.typical_length + 1)
+    fewest = max(_FEWEST_APART - n_earlier, 0)
+    n_chains = int(np.clip(proposals / wanted, fewest, _MOST_APART))
+    each = np.clip(proposals / max(n_chains, 1), 2000, 2 * wanted)
+    draws = math.ceil(_DRAWS_APART / (n_chains + n_earlier))
+    return n_chains, Round(Kind.APART, int(0.7 * each), draws, int(0.3 * each / draws) + 1)
 
 
 def next_round(report: Convergence, played: list[Round], signs: Signs) -> Round | None:

@@ -122,10 +122,12 @@ class _Run:
         else:
             plan, chains, others = self._resume(earlier, plan)
         fixed = draws is not None or self.n_chains == 1
-        if not (fixed or self.target.is_pool) and rounds.is_out_of_reach(self.target, self._left()):
+        share = self._left() / self.n_chains * (1 if fixed else rounds.FIRST_SHARE)
+        smooth = self.target.unexplained > self.target.gained
+        if plan.proposals > share and smooth and not (fixed or self.target.is_pool):
             return self._sample_apart([*self.kept, *others])
         if not fixed or self.deadline < math.inf:
-            plan = plan.within(self._left() / self.n_chains * (1 if fixed else rounds.FIRST_SHARE))
+            plan = plan.within(share)
         self._play(plan, chains, "Sampling")
         while True:
             idata, report = self._judge()
@@ -136,8 +138,8 @@ class _Run:
             following = self._prepare(report)
             if following is None:
                 return idata, report
-            hopeless = rounds.is_hopeless(report, following, self._left() / self.n_chains)
-            if hopeless and not self.target.is_pool:
+            hopeless = rounds.is_hopeless(report, following, self._left(), self.spent)
+            if hopeless and not (self.target.is_pool or report.converged):
                 return self._sample_apart([*self.kept, *others])
             if following.proposals * self.n_chains > self._left():
                 return idata, report
@@ -148,7 +150,7 @@ class _Run:
         """The proposals that all chains together may still make."""
         if self.deadline < math.inf:
             return max(_SAMPLING_SHARE * (self.deadline - time.time()), 0) / self.pace
-        return rounds.budget(self.target, self.n_chains) / self.target.cost() - self.spent
+        return rounds.budget(self.target, self.n_chains) - self.spent
 
     def _first_pace(self) -> float:
         """Wall seconds for a proposal, with all jobs at work."""

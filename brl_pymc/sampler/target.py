@@ -34,7 +34,7 @@ from .warm_up.similar import similar_pairs
 
 _NO_REWRITES = make_rewrite_table({})
 _MOST_WARM_UP = 4e6  # proposals
-_LONGEST_DRAW, _LONGEST_WARM_UP = 0.03, 15.0  # nominal seconds
+_LONGEST_DRAW, _LONGEST_WARM_UP, _LONGEST_STAGE = 0.03, 15.0, 0.3  # nominal seconds
 _FEW_BLOCKS = 6  # fewer gain nothing from sorting
 _SORTING_REPAID = 5e-8  # nominal seconds of sampling, for each byte
 _MOST_COPIED = 1 << 27  # bytes; chains share larger tables, in the first run's order
@@ -48,7 +48,7 @@ class Target:
     capacity: int
     first_pairs: np.ndarray  # neighbours that are known before any run
     typical: tuple[int, ...] = ()  # a plausible list
-    typical_tiles: int = 0
+    filled: float = 0.5  # the share of the blocks in which a cell has rows
     gained: float = 0.0  # nats, by a typical list over the empty one
     unexplained: float = 0.0  # minus its log posterior
 
@@ -97,7 +97,7 @@ class Target:
         self,
         ladder: Ladder,
         work: Workspace,
-        count: int,
+        count: float,
         proposals: Proposals,
         rewrites: RewriteTable = _NO_REWRITES,
     ) -> None:
@@ -145,9 +145,9 @@ class Target:
 
     def cost(self) -> float:
         """Nominal seconds for one proposal. It reads no clock, so that a seed fixes the run."""
-        cells = self.typical_length + 1
-        tiles = cells * (1 + len(self.problem.rows.block_class) / 4)
-        return 1e-9 * (50 + 1.5 * tiles + 1.5 * cells * len(self.problem.terms.alpha))
+        blocks = len(self.problem.rows.block_class)
+        each = len(self.problem.terms.alpha) + blocks * (0.1 + 0.85 * self.filled)
+        return 1e-9 * (75 + each * (self.typical_length + 1))
 
 
 def make_target(
@@ -169,27 +169,28 @@ def make_target(
     terms = make_terms(priors.alpha, totals, unit, int(fewest))
     problem = Problem(rows, terms, make_prior(basis, priors, capacity))
     target = Target(problem, basis, priors, capacity, pairs)
-    typical, terms = _typical_state(target)
+    earlier, typical, terms = _typical_state(target)
     if len(rows.block_class) >= _FEW_BLOCKS:
         sort_rows(rows, typical, in_place=True)
     problem, work = problem._replace(terms=terms), target.workspace(0)
-    (empty, _), (full, tiles) = (score(problem, work, rules) for rules in (typical[:0], typical))
+    empty, full = (score(problem, work, rules)[0] for rules in (typical[:0], typical))
     return replace(
         target,
         problem=problem,
         typical=tuple(typical.tolist()),
-        typical_tiles=tiles,
+        filled=score(problem, work, earlier)[1] / (len(earlier) + 1) / len(rows.block_class),
         gained=full - empty,
         unexplained=-full,
     )
 
 
-def _typical_state(target: Target) -> tuple[np.ndarray, Terms]:
-    """A plausible list and alpha from one short run. They size and speed the chains."""
-    work, rules, terms = target.workspace(0), np.empty(0, np.int64), target.problem.terms
-    for beta in (0.1, 0.3, 1.0) if target.is_pool else (0.3, 1.0, 1.0, 1.0):
-        ladder = target.ladder([beta], [rules], [terms])
-        count = (2400 + 240 * min(len(rules), 40)) * (1 if target.is_pool else 5)
-        target.sweep(ladder, work, count, target.first_proposals)
-        rules, terms = ladder.list_at(0), ladder.terms_at(0, terms)
-    return rules, terms
+def _typical_state(target: Target) -> tuple[np.ndarray, np.ndarray, Terms]:
+    """Two plausible lists, and an alpha, from one short run. They size and speed the chains."""
+    work, lists, terms = target.workspace(0), [np.empty(0, np.int64)], target.problem.terms
+    for beta in (0.1, 0.3, 1.0) if target.is_pool else (0.1, 0.3, 1.0, 1.0):
+        ladder, length = target.ladder([beta], lists[-1:], [terms]), len(lists[-1])
+        count = (2400 + 240 * min(length, 40)) * (1 if target.is_pool else 5)
+        affordable = _LONGEST_STAGE / replace(target, typical=(0,) * max(length, 40)).cost()
+        target.sweep(ladder, work, min(count, max(affordable, 5000)), target.first_proposals)
+        lists, terms = [*lists, ladder.list_at(0)], ladder.terms_at(0, terms)
+    return lists[-2], lists[-1], terms

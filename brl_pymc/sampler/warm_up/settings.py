@@ -42,7 +42,7 @@ class Tuning:
     levels: int = 3
     more_levels: int = 2
     most_levels: int = 11
-    first_beta: float = 0.3  # of a chain that is annealed
+    first_beta: float = 0.1  # of a chain that is annealed
     bonus: tuple[float, float] = (1.4, 3.0)  # least and most nats for each rule, at beta = 0
 
 

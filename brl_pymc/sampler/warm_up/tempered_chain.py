@@ -113,7 +113,9 @@ class TemperedChain(Chain):
         return Annealer(self.target, self.work, proposals)
 
     def _tune(self, proposals: int) -> Iterator[int]:
-        trials = count_trials(self.target, proposals) if self.will_search else 0
+        # Among all conjunctions few rules recur exactly, so rewrites wait until a round has failed.
+        wanted = self.will_search and (self.target.is_pool or self.pooled is not None)
+        trials = count_trials(self.target, proposals) if wanted else 0
         visits = np.zeros_like(self.search.uses)
         for number, share in enumerate(_PARTS):
             if number == 0 or (trials and number % 2 == 0):
@@ -131,7 +133,8 @@ class TemperedChain(Chain):
         # The modes get about a third of the trials, however many other lists there are.
         modes = [np.array(mode.rules, np.int64) for mode in self.search.modes + self.peaks]
         lists = [*self.met, *modes * (1 + len(self.met) // 36)]
-        self.found.learn(self.target.problem, self.work, lists, trials)
+        if trials:
+            self.found.learn(self.target.problem, self.work, lists, trials)
         rates = self.found.rates()
         if self.pooled is not None:
             rates = blend(rates, _OWN_KEPT, self.pooled.rates)
