@@ -55,7 +55,7 @@ def corrected(repeats: int, model: str) -> Iterator[dict]:
     for seed in range(repeats):
         X, y, _ = draw("simple", 500, seed)
         for method in "cv", "bootstrap":
-            quiet = {"references": False, "progress": False, "resamples": 10}
+            quiet = {"references": False, "progress": False, "resamples": 5}
             result = brl.validate(MODELS[model](seed), X, y, method=method, **quiet)
             truth = true_auc(result.model.predict_proba(everyone)[:, 1], risks)
             value, low, high, apparent = result.metrics.loc["auc"]

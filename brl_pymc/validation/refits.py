@@ -30,12 +30,15 @@ class Task:
         own folds keep the copies of a resampled row together.
     rules : list of str, optional
         The user's own rules, which take the place of the fitted ones.
+    merges_copies : bool
+        Whether a row that a bootstrap repeats comes once, with a sampling weight.
     """
 
     estimator: Any
     split: Split | None = None
     is_reference: bool = False
     rules: list[str] | None = None
+    merges_copies: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +91,10 @@ def _fit(task: Task, rows: Rows, alone: bool) -> Any:
         weights, weight_type = train.sampling.weights, "sampling"
         if groups is None and task.split is not None and len(set(task.split.train)) < len(train):
             groups = task.split.train
+    elif task.split is not None and task.merges_copies:
+        distinct, copies = np.unique(task.split.train, return_counts=True)
+        train, weight_type = rows.take(distinct), "sampling"
+        weights, groups = train.weights * copies, train.sampling.groups
     elif task.split is not None and task.split.groups is not None:
         groups = task.split.groups
 

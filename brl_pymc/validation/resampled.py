@@ -107,6 +107,21 @@ class Bootstrapped(Resampled):
         }
 
 
+class OutOfBag(Bootstrapped):
+    """Efron's .632 estimate: the optimism is that share of the fall from apparent to out of bag.
+
+    It asks nothing of how a refit does on its own resample, so it suits a model whose refits must
+    not take copies of a row for evidence.
+    """
+
+    def _add(self, split: Split, predicted: np.ndarray) -> None:
+        if len(test := split.test):
+            outcome, weights = self._rows.outcome.take(test), self._rows.sampling.weights[test]
+            for name, score in outcome.all_scores(predicted[test], weights):
+                if np.isfinite(fall := self.apparent[name].value - score.value):
+                    self._optimism[name].append((1 - np.exp(-1)) * fall)
+
+
 def _corrected(apparent: Estimate, optimism: list[float]) -> Estimate:
     if len(optimism) < 2:
         return Estimate(np.nan, np.nan)

@@ -20,7 +20,7 @@ from .breakdown import by_prediction, by_subgroup
 from .fitted import FittedModel
 from .misses import largest_misses
 from .refits import Refit, Task, run_refits
-from .resampled import Bootstrapped, CrossValidated, Resampled
+from .resampled import Bootstrapped, CrossValidated, OutOfBag, Resampled
 from .results import Validation
 from .rows import Rows, read_outcome
 from .scores import score_table
@@ -106,10 +106,14 @@ def validate(
 
     others = rows.outcome.references() if references else {}
     every = [None, *splits]
-    tasks = [Task(estimator, split, rules=edited) for split in every]
+    kind: type[Resampled] = Bootstrapped if method == "bootstrap" else CrossValidated
+    if kind is Bootstrapped and isinstance(estimator, FittedModel) and estimator.singles_out_rows:
+        kind, words = OutOfBag, words.replace("refits", "refits and the .632 rule")
+    tasks = [
+        Task(estimator, split, rules=edited, merges_copies=kind is OutOfBag) for split in every
+    ]
     tasks += [Task(other, split, True) for other in others.values() for split in every]
     refits = _counted(run_refits(tasks, rows, n_jobs), len(every), progress)
-    kind = Bootstrapped if method == "bootstrap" else CrossValidated
 
     whole = next(refits)
     if whole.predicted is None:

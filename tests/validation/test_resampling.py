@@ -184,3 +184,16 @@ def test_a_true_rule_comes_back_and_an_edited_list_keeps_its_rules(tmp_path):
     edited = validate(result.model.with_rules(["noise > 0"]), X, y, folds=2, **QUIET)
     assert edited.metrics.loc["auc", "estimate"] < 0.6
     assert edited.stability.rules["same"].tolist() == [1]
+
+
+@pytest.mark.filterwarnings("ignore:NOT converged")
+def test_a_lists_bootstrap_finds_no_rules_in_copies_and_uses_the_rows_left_out():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 3)).round(2), columns=["dose", "noise", "more"])
+    y = rng.random(300) < np.where(X["dose"] > 0, 0.8, 0.2)
+    model = BayesianRuleListClassifier(draws=50, proposals_per_draw=100, n_jobs=1)
+    result = validate(model, X, y, method="bootstrap", resamples=3, **QUIET)
+    assert result.stability.columns.index.tolist() == ["dose"]
+    auc = result.metrics.loc["auc"]
+    expected = 0.368 * auc["apparent"] + 0.632 * result.refits["auc"].mean()
+    assert auc["estimate"] == pytest.approx(expected, abs=1e-4)
