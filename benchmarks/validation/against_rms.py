@@ -19,7 +19,7 @@ def main() -> None:
     X = pd.DataFrame(rng.normal(size=(600, 12)) + rng.normal(size=(100, 12))[groups])
     X = X.add_prefix("x")
     y = (rng.random(600) < expit(X["x0"] - X["x1"] / 2 + rng.normal(size=100)[groups])).astype(int)
-    unpenalised = LogisticRegression(alpha=0, solver="newton-cholesky")
+    unpenalised = LogisticRegression(alpha=0, solver="newton-cholesky")  # scikit-learn 1.10
     model = unpenalised.fit(X[:300], y[:300])
     X, y, groups = X[300:], y[300:], groups[300:]
     risks = model.predict_proba(X)[:, 1]

@@ -22,6 +22,7 @@ MODELS = {
         random_state=seed, n_jobs=1, chains=2, draws=100, proposals_per_draw=50
     ),
     "naive-bayes": lambda seed: brl.NaiveBayesClassifier(),
+    "markov-blanket": lambda seed: brl.MarkovBlanketClassifier(),
 }
 
 

@@ -57,7 +57,6 @@ class ListMixin:
 
     _finder_type: type[ListFinder]
     _list_type: Any
-    singles_out_rows = True
 
     @property
     def list_settings_(self: Any) -> ListSettings:

@@ -32,8 +32,6 @@ class FittedModel:
 
     target_: str
     weighting_: Weighting
-    # Whether the fit can single out a few rows, so that copies of a row would pass for a pattern.
-    singles_out_rows = False
 
     @property
     def structure_(self) -> RuleList | Network:

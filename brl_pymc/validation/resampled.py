@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+import pandas as pd
 
 from .rows import Rows
 from .scores import BLANK, Estimate, Score
@@ -46,16 +47,21 @@ class CrossValidated(Resampled):
 
     A ranking is scored within each fold and averaged, since one refit's risks are not on another's
     scale. Its variance is that of LeDell, Petersen and van der Laan's cross-validated AUC.
+    The fit to all rows is not the average refit, so each variance also gets that of the refits'
+    scores on one and the same set of rows.
     """
 
     def __init__(self, rows: Rows, predicted: np.ndarray) -> None:
         super().__init__(rows, predicted)
         self._folds: dict[str, list[tuple[np.ndarray, Score]]] = {}
+        self._on_all_rows: list[dict[str, float]] = []
 
     def _add(self, split: Split, predicted: np.ndarray) -> None:
         test, weights = split.test, self._rows.sampling.weights
         for name, score in self._rows.outcome.take(test).ranking(predicted[test], weights[test]):
             self._folds.setdefault(name, []).append((test, score))
+        scores = self._rows.outcome.all_scores(predicted, weights)
+        self._on_all_rows.append({name: score.value for name, score in scores})
 
     def estimates(self) -> dict[str, Estimate]:
         rows, scored = self._rows, np.flatnonzero(self.is_scored)
@@ -64,7 +70,9 @@ class CrossValidated(Resampled):
         sampling = rows.sampling if len(scored) == len(rows) else rows.sampling.take(scored)
         pooled = rows.outcome.take(scored).scores(self.left_out[scored], sampling.weights)
         ranked = {name: self._mean(f).estimate(rows.sampling) for name, f in self._folds.items()}
-        return ranked | {name: score.estimate(sampling) for name, score in pooled}
+        found = ranked | {name: score.estimate(sampling) for name, score in pooled}
+        between = pd.DataFrame(self._on_all_rows).var().fillna(0)
+        return {name: e._replace(variance=e.variance + between[name]) for name, e in found.items()}
 
     def _mean(self, folds: list[tuple[np.ndarray, Score]]) -> Score:
         known = [(test, score) for test, score in folds if score.influence is not None]

@@ -107,7 +107,8 @@ def validate(
     others = rows.outcome.references() if references else {}
     every = [None, *splits]
     kind: type[Resampled] = Bootstrapped if method == "bootstrap" else CrossValidated
-    if kind is Bootstrapped and isinstance(estimator, FittedModel) and estimator.singles_out_rows:
+    if kind is Bootstrapped and isinstance(estimator, FittedModel):
+        # Our fits weigh evidence for their structure, and would take copies of a row for more.
         kind, words = OutOfBag, words.replace("refits", "refits and the .632 rule")
     tasks = [
         Task(estimator, split, rules=edited, merges_copies=kind is OutOfBag) for split in every

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
 from sklearn.model_selection import (
@@ -24,16 +25,24 @@ from tests.network_examples import clinic
 QUIET = {"progress": False, "references": False}
 
 
-class Spy(NaiveBayesClassifier):
-    """Records the rows of each fit, and fails on those without row 0 if `bins` is 7."""
+class Spy(ClassifierMixin, BaseEstimator):
+    """Another library's classifier, which records the rows of each fit."""
 
     fits = ()
 
-    def fit(self, X, y, sample_weight=None, groups=None):
+    def __init__(self, needs_first_row=False):
+        self.needs_first_row = needs_first_row
+
+    def fit(self, X, y, groups=None):
         Spy.fits += ((X.index.to_numpy(), groups),)
-        if self.bins == 7 and 0 not in X.index:
+        if self.needs_first_row and 0 not in X.index:
             raise ValueError("Row 0 is absent.")
-        return super().fit(X, y, sample_weight, groups)
+        self.model_ = NaiveBayesClassifier().fit(X, y)
+        self.classes_ = self.model_.classes_
+        return self
+
+    def predict_proba(self, X):
+        return self.model_.predict_proba(X)
 
 
 @pytest.fixture(autouse=True)
@@ -125,7 +134,7 @@ def test_a_stated_prevalence_holds_for_the_scores_and_the_references():
 def test_a_failed_refit_and_a_fold_of_one_class_lose_nothing_else():
     X, y = clinic(200)
     with pytest.warns(UserWarning, match="1 of 4 refits failed.*Row 0 is absent"):
-        result = validate(Spy(bins=7), X, y, folds=4, by=X.columns[0], **QUIET)
+        result = validate(Spy(needs_first_row=True), X, y, folds=4, by=X.columns[0], **QUIET)
     assert result.metrics.loc["auc", "estimate"] == pytest.approx(result.refits["auc"].mean())
     assert result.refits["auc"].notna().sum() == 3
     site = np.where((np.arange(200) < 100) & (y == y[0]), 0, 1 + np.arange(200) % 2)
