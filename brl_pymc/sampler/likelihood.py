@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..data.compiled import entry, kernel
+from ..data.compiled import by_type, entry, kernel
 from .blocks import ROWS, both, empty_blocks, has_rows, load, store, weigh, without
 from .codes import NOTHING
 from .rows import Rows, first_blocks, matched
@@ -142,11 +142,26 @@ def _add_overlap(rows: Rows, cells: Cells, n_tiles: int, rule: int) -> None:
         overlap[cell] += weigh(shared, load(rows.shifts, block))
 
 
-@kernel
-def log_likelihood(
+@by_type
+def log_likelihood(rows: Any, terms: Any, cells: Any, rules: np.ndarray, length: int) -> Any:
+    """log p(y | rules[:length]), and the number of tiles; `cells` then describes that list."""
+
+
+@by_type
+def score_insertions(
+    rows: Any, terms: Any, cells: Any, n_tiles: int, length: int, rule: int, out: np.ndarray
+) -> Any:
+    """Set out[p] to the log likelihood of the list in `cells` with the rule inserted at p.
+
+    Inserted there, it takes its overlap with each cell from p on, and leaves earlier cells alone.
+    Returns the largest.
+    """
+
+
+@log_likelihood.register(Rows)
+def _log_likelihood(
     rows: Rows, terms: Terms, cells: Cells, rules: np.ndarray, length: int
 ) -> tuple[float, int]:
-    """log p(y | rules[:length]), and the number of tiles; `cells` then describes that list."""
     n_tiles = _split(rows, cells, rules, length)
     _add_overlap(rows, cells, n_tiles, NOTHING)
     before = cells.score_before
@@ -161,15 +176,10 @@ def log_likelihood(
     return before[length + 1], n_tiles
 
 
-@kernel
-def score_insertions(
+@score_insertions.register(Rows)
+def _score_insertions(
     rows: Rows, terms: Terms, cells: Cells, n_tiles: int, length: int, rule: int, out: np.ndarray
 ) -> float:
-    """Set out[p] to the log likelihood of the list in `cells` with the rule inserted at p.
-
-    Inserted there, it takes its overlap with each cell from p on, and leaves earlier cells alone.
-    Returns the largest.
-    """
     _add_overlap(rows, cells, n_tiles, rule)
     for position in range(length + 1):
         out[position] = cells.score_before[position]
