@@ -13,6 +13,8 @@ from .model.build import set_rows as set_rows
 from .model.prior_check import prior_check as prior_check
 from .model.sensitivity import prior_sensitivity as prior_sensitivity
 from .model.step import RuleListStep as RuleListStep
+from .model.variable.build import BRL as BRL
+from .model.variable.step import BRLStep as BRLStep
 from .output.plots.draws import plot_inclusion as plot_inclusion
 from .output.plots.draws import plot_length as plot_length
 from .output.plots.draws import plot_traces as plot_traces

@@ -54,12 +54,15 @@ def draw_list(
     senses: np.ndarray,
     bits: np.ndarray,
     weights: np.ndarray,
+    longest: float = np.inf,
 ) -> np.ndarray:
     """A list (rule, place), by rejection."""
     by_size = np.exp(log_cardinalities(np.arange(1, places + 1), cardinality_rate)).cumsum()
     running, fewest = np.exp(log_weights).cumsum(), min(FEWEST_ROWS, weights.sum())
     for _ in range(_MOST_TRIES):
         length = rng.poisson(rng.exponential(length_rate) if geometric else length_rate)
+        if length > longest:
+            continue
         rules, columns, free = np.full((length, places), -1), [], np.ones(len(weights), bool)
         for line in rules:
             size = np.searchsorted(by_size[:-1], rng.random()) + 1
