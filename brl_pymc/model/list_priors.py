@@ -1,6 +1,5 @@
 """The list as a random variable: from a fixed pool, or over all conjunctions."""
 
-import hashlib
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,6 @@ from ..rules.prior import log_cardinalities, log_lengths, truncated
 from .numpy_op import float_op, integer_op, random_variable
 
 TOO_FEW_SLOTS = "The prior drew a list longer than the model's slots; give build_model more slots."
-_MOST_REMEMBERED = 64
-_remembered: dict[tuple[int, bytes], float] = {}
 
 
 class RuleListRV(SymbolicRandomVariable):
@@ -44,10 +41,6 @@ class ConjunctionListRV(RuleListRV):
     arrays: tuple[np.ndarray, ...]  # what `log_conditions` takes after the list
 
 
-class BoundedListRV(ConjunctionListRV):
-    """The list of a `BRL` variable, whose prior allows no more rules than it has slots."""
-
-
 def rule_list(
     basis: Antecedents,
     bits: np.ndarray,
@@ -55,7 +48,6 @@ def rule_list(
     slots: int,
     rates: list[Any],
     geometric: bool,
-    bounded: bool = False,
 ) -> TensorVariable:
     """A list from the prior. Over all conjunctions, that depends on the rows `bits` too."""
     facts: dict[str, Any] = {"basis": basis, "geometric": geometric}
@@ -64,8 +56,6 @@ def rule_list(
     if isinstance(basis, Conjunctions):
         op, sampler, shape = ConjunctionListRV, _draw_conjunctions, (slots, basis.max_cardinality)
         arrays = facts["arrays"] = [basis.groups, basis.log_weights, basis.senses, bits, weights]
-        if bounded:
-            op, sampler = BoundedListRV, _draw_bounded
 
     def draw(rng: Any, *rates: Any) -> tuple[Any, Any]:
         rng, seed = integers(0, 2**62, rng=rng, return_next_rng=True)
@@ -98,13 +88,6 @@ def _draw_conjunctions(seed: Any, shape: Any, *parameters: Any) -> np.ndarray:
     rules = draw_list(np.random.default_rng(int(seed)), int(shape[1]), *parameters)
     if len(rules) > shape[0]:
         raise ValueError(TOO_FEW_SLOTS)
-    return np.pad(rules, [(0, shape[0] - len(rules)), (0, 0)], constant_values=-1).ravel()
-
-
-@integer_op
-def _draw_bounded(seed: Any, shape: Any, *parameters: Any) -> np.ndarray:
-    rng = np.random.default_rng(int(seed))
-    rules = draw_list(rng, int(shape[1]), *parameters, longest=shape[0])
     return np.pad(rules, [(0, shape[0] - len(rules)), (0, 0)], constant_values=-1).ravel()
 
 
@@ -148,25 +131,17 @@ def _conjunctions_logp(
 ) -> TensorVariable:
     slots, places = values[0].type.shape
     sizes = pt.sum(values[0] >= 0, axis=1)
-    digest = hashlib.sha256(b"".join(array.tobytes() for array in op.arrays)).digest()
-    checksum = np.frombuffer(digest, np.int64)[0]
     by_size = log_cardinalities(np.arange(1, places + 1), cardinality_rate, pt)
     return (
         log_lengths(np.arange(slots + 1), length_rate, op.geometric, pt)[pt.sum(sizes > 0)]
         + pt.concatenate([[0.0], by_size])[sizes].sum()
-        + _log_conditions(checksum, values[0], *op.arrays)[0]  # type: ignore[index]
+        + _log_conditions(values[0], *op.arrays)[0]  # type: ignore[index]
     )
 
 
 @float_op
-def _log_conditions(checksum: Any, padded: np.ndarray, *arrays: np.ndarray) -> np.ndarray:
-    """It is remembered, since NUTS asks for that of one list at every leapfrog step."""
-    key = int(checksum), padded.tobytes()
-    if (density := _remembered.get(key)) is None:
-        if len(_remembered) >= _MOST_REMEMBERED:
-            _remembered.clear()
-        density = _remembered[key] = log_conditions(padded, *arrays)
-    return np.array([density])
+def _log_conditions(*arguments: Any) -> np.ndarray:
+    return np.array([log_conditions(*arguments)])
 
 
 @_support_point.register(PoolListRV)

@@ -20,11 +20,10 @@ from ...data.table import as_grid, column_names, training_data
 from ...posterior.variable import Description, choose_name, select_variable
 from ...rules.conjunctions import MOST_MEMBERS, Conjunctions
 from ...rules.mining import mine_antecedents
-from ...rules.prior import MEAN_LENGTH
-from ..list_priors import rule_list
+from ...rules.prior import MEAN_LENGTH, Priors
 from ..recognise import current_value, is_random
 from . import step as step  # importing it lets a bare pm.sample() find BRLStep
-from .distributions import constant_fingerprint, random_mu, random_sigma, random_values
+from .distributions import constant_fingerprint, random_list, random_mu, random_sigma, random_values
 from .rows import RowValues, bits_of_tensor
 
 MAX_RULES = 50
@@ -84,10 +83,12 @@ def BRL(
     model = pm.modelcontext(None)
     check_whole("max_rules", max_rules, 1)
     rate = MEAN_LENGTH if expected_length is None else expected_length
-    rates = [
+    priors = Priors(
         _number("expected_length", rate),
         _number("expected_cardinality", expected_cardinality),
-    ]
+        np.empty(0),
+        random_length=expected_length is None,
+    )
     mu, sigma = _parameter("mu", mu, -math.inf), _parameter("sigma", sigma, 0)
     grid, names = _read(X, model)
     if isinstance(antecedents, xr.DataTree):
@@ -114,7 +115,7 @@ def BRL(
         table = pt.as_tensor(X)
         matches = bits_of_tensor(description.fingerprint, stored, table, len(basis))
         size = table.shape[0]
-    rules = rule_list(basis, bits, np.ones(n_rows), max_rules, rates, expected_length is None, True)
+    rules = random_list(basis, bits, n_rows, priors, max_rules)
     mu = _register(model, random_mu(), f"{name}_mu") if mu is None else mu
     sigma = _register(model, random_sigma(), f"{name}_sigma") if sigma is None else sigma
     conditions = _register(model, rules, f"{name}_conditions")

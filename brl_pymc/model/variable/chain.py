@@ -10,13 +10,13 @@ from scipy.optimize import minimize_scalar
 
 from ...sampler.codes import list_codes
 from ...sampler.moves.slot import TRIES
+from ...sampler.padded import first_slots
 from ...sampler.warm_up.settings import TUNING
 from ..recognise import current_value
 from .density import Density, Evaluation, Parts, Point, current_rows
 from .lists import Cells, Guide, Lists
 from .moves import Moves
 from .ridges import Ridge, along, find_ridge, rise
-from .rows import spread
 from .surrogate import Reference, Surrogate
 
 # Shares of warm-up. Until the first the list waits while the level and the other variables settle;
@@ -65,10 +65,13 @@ class VariableSampler:
     def conditions(self, point: Point) -> np.ndarray:
         return point[self.parts.conditions] if self.parts.conditions else self.fixed
 
+    def slots(self, point: Point) -> np.ndarray:
+        slots = np.empty(self.n_rows, np.int64)
+        first_slots(self.conditions(point), self.bits, slots)
+        return slots
+
     def row_values(self, point: Point) -> np.ndarray:
-        rows = np.empty(self.n_rows)
-        spread(self.conditions(point), self.bits, point[self.parts.values], rows)
-        return rows
+        return point[self.parts.values].astype(np.float64)[self.slots(point)]
 
     def first_state(self, density: Density, point: Point, rng: np.random.Generator) -> Adapted:
         reach = 0.1 * density(point, self.parts.name).sigma * rng.choice([-1, 1], self.n_rows)
@@ -123,8 +126,7 @@ class VariableSampler:
         if self.lists and kept.guide:
             self.lists.prepare(kept.guide, precisions, pulls, rng)
             return self.lists.update(kept.guide, rules, 0)
-        of_row = np.empty(self.n_rows, np.intp)
-        spread(self.fixed, self.bits, np.arange(len(rules) + 1), of_row)
+        of_row = np.minimum(self.slots(point), len(rules))
         sums = (np.bincount(of_row, each, len(rules) + 1) for each in (precisions, pulls))
         return Cells(rules, 0.0, of_row, *sums)
 

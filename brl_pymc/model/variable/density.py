@@ -10,9 +10,8 @@ from pytensor.gradient import NullTypeGradError
 from pytensor.graph.replace import graph_replace
 from pytensor.graph.traversal import ancestors
 
-from ..list_priors import BoundedListRV
 from ..recognise import current_value
-from .distributions import MuRV, SigmaRV, ValuesRV
+from .distributions import ListRV, MuRV, SigmaRV, ValuesRV
 from .rows import RowValues
 
 # A point of PyMC's, which also holds each variable's row values under the variable's name.
@@ -38,7 +37,7 @@ def find_variables(model: pm.Model) -> list[Parts]:
     found = []
     for values in model.free_RVs:
         if isinstance(values.owner.op, ValuesRV):
-            kinds = zip(values.owner.inputs[1:], (BoundedListRV, MuRV, SigmaRV), strict=True)
+            kinds = zip(values.owner.inputs[1:], (ListRV, MuRV, SigmaRV), strict=True)
             own = [
                 each.name if each in model.free_RVs and isinstance(each.owner.op, kind) else None
                 for each, kind in kinds

@@ -1,4 +1,4 @@
-"""The random variables behind `BRL`, other than the list itself."""
+"""The random variables behind `BRL`."""
 
 import math
 from typing import Any
@@ -7,11 +7,16 @@ import numpy as np
 import pytensor.tensor as pt
 from pymc.distributions.distribution import SymbolicRandomVariable, _support_point
 from pymc.logprob.abstract import _logprob
-from pytensor.tensor.random.basic import normal
+from pytensor.tensor.random.basic import integers, normal
 from pytensor.tensor.random.basic import t as student_t
 from pytensor.tensor.variable import TensorVariable
 
-from ..numpy_op import random_variable
+from ...rules.conjunction_prior import draw_list
+from ...rules.conjunctions import Conjunctions
+from ...rules.prior import Priors
+from ...sampler.prior import make_prior
+from ..numpy_op import integer_op, random_variable
+from .rows import ListDensity
 
 # Both log(sigma) and asinh(mu / MU_UNIT) are Student's t. That suits logits and logs, and costs an
 # outcome on any other scale only a few nats, once.
@@ -27,6 +32,21 @@ class OwnRV(SymbolicRandomVariable):
     """A variable that `BRLStep` samples."""
 
     extended_signature = "[rng]->[rng],()"
+
+
+class ListRV(OwnRV):
+    """Each rule's conditions, as rising indices into the basis, padded with -1.
+
+    Its prior is the classifier's, with no more rules than there are slots.
+    """
+
+    name = "brl_list"
+    extended_signature = "[rng]->[rng],(slot,place)"
+    _print_name = ("RuleList", "\\operatorname{RuleList}")
+    basis: Conjunctions
+    bits: np.ndarray  # of the rows that it was built on, where each rule must decide a few
+    n_rows: int
+    prior: Any
 
 
 class MuRV(OwnRV):
@@ -60,6 +80,38 @@ class FingerprintRV(OwnRV):
     name = "brl_fingerprint"
     extended_signature = "[rng],()->[rng],()"
     _print_name = ("DiracDelta", "\\operatorname{DiracDelta}")
+
+
+def random_list(
+    basis: Conjunctions, bits: np.ndarray, n_rows: int, priors: Priors, slots: int
+) -> TensorVariable:
+    shape, rates = (slots, basis.max_cardinality), np.array([*priors[:2], priors.random_length])
+    arrays = basis.groups, basis.log_weights, basis.senses, bits, np.ones(n_rows)
+
+    def draw(rng: Any) -> tuple[Any, Any]:
+        rng, seed = integers(0, 2**62, rng=rng, return_next_rng=True)
+        flat: Any = _draw_list(seed, np.array(shape), rates, *arrays)
+        return rng, pt.specify_shape(flat.reshape(shape), shape)
+
+    prior = make_prior(basis, priors, slots)
+    return random_variable(ListRV, draw, [], basis=basis, bits=bits, n_rows=n_rows, prior=prior)
+
+
+@integer_op
+def _draw_list(seed: Any, shape: Any, rates: Any, *arrays: Any) -> np.ndarray:
+    rng = np.random.default_rng(int(seed))
+    rules = draw_list(rng, int(shape[1]), *rates, *arrays, longest=shape[0])
+    return np.pad(rules, [(0, shape[0] - len(rules)), (0, 0)], constant_values=-1).ravel()
+
+
+@_logprob.register(ListRV)
+def _list_logp(op: ListRV, values: Any, *_: Any, **__: Any) -> Any:
+    return ListDensity()(values[0], op.bits, np.int64(op.n_rows), *op.prior)
+
+
+@_support_point.register(ListRV)
+def _empty_list(op: Any, rv: Any, *_: Any) -> TensorVariable:
+    return pt.full(rv.type.shape, -1, "int64")
 
 
 def log_mu_density(mu: Any, xp: Any = np) -> Any:

@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...data.bitsets import pack
-from ...rules.prior import FEWEST_ROWS, Priors
+from ...rules.prior import FEWEST_ROWS
 from ...sampler.moves.proposals import Proposals
-from ...sampler.prior import make_prior
 from ...sampler.problem import MOVES, History, Problem, Workspace, make_history
 from ...sampler.standard_normal import Parabolas, make_sums, update_list
 from ...sampler.stream import make_stream
 from ...sampler.warm_up.guides import make_proposals, nearby_conditions, noted
-from ..recognise import current_value
 
 
 class Cells(NamedTuple):
@@ -40,11 +38,8 @@ class Lists:
 
     def __init__(self, conditions: Any) -> None:
         op, self.capacity = conditions.owner.op, conditions.type.shape[0]
-        self.basis, (self.bits, weights) = op.basis, op.arrays[-2:]
-        self.n_rows, self.first_pairs = len(weights), nearby_conditions(self.basis)
-        rates = [float(current_value(rate)) for rate in conditions.owner.inputs[1:]]
-        priors = Priors(rates[0], rates[1], np.empty(0), op.geometric)
-        prior = make_prior(self.basis, priors, self.capacity)
+        self.basis, self.bits, self.n_rows, prior = op.basis, op.bits, op.n_rows, op.prior
+        self.first_pairs = nearby_conditions(self.basis)
         matches = np.vstack([pack(np.ones(self.n_rows, bool)), self.bits])
         rows: Any = Parabolas(matches, np.zeros((self.n_rows, 2)))
         fewest: Any = float(min(FEWEST_ROWS, self.n_rows))

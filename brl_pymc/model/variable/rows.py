@@ -1,22 +1,20 @@
-"""From a list and its rules' values to a value for each row, as steps of a PyTensor graph.
+"""What depends on the rows, as steps of a PyTensor graph: their values, and the list's prior."""
 
-NUTS evaluates these at every leapfrog step, so they are compiled, or remember their last result.
-"""
-
+import zlib
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import register_jitable
 from pytensor.gradient import grad_not_implemented
 from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
 
-from ...data.compiled import entry
 from ...posterior.variable import Description
+from ...rules.prior import FEWEST_ROWS
+from ...sampler.padded import first_slots, log_padded_prior
+from ...sampler.prior import ConjunctionPrior
 from ..numpy_op import NumpyOp
 
 OTHER_CONDITIONS = (
@@ -28,76 +26,71 @@ _MOST_REMEMBERED = 8
 _remembered: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
 
-@register_jitable
-def _spread(conditions: np.ndarray, bits: np.ndarray, figures: np.ndarray, out: np.ndarray) -> None:
-    """Give each row of `out` the figure of its first rule, or else the last of `figures`."""
-    for row in range(len(out)):
-        out[row] = figures[-1]
-    for word in range(bits.shape[1]):
-        free = ~np.uint64(0)
-        for slot in range(len(conditions)):
-            if conditions[slot, 0] < 0:
-                break
-            taken = free
-            for member in conditions[slot]:
-                if 0 <= member < len(bits):
-                    taken &= bits[member, word]
-            free ^= taken
-            while taken:
-                row = 64 * word + np.int64(trailing_zeros(taken))
-                if row < len(out):
-                    out[row] = figures[slot]
-                taken &= taken - np.uint64(1)
-
-
-@entry
-def spread(conditions: np.ndarray, bits: np.ndarray, figures: np.ndarray, out: np.ndarray) -> None:
-    _spread(conditions, bits, figures, out)
-
-
-class RowValues(Op):
-    """Inputs: the rules' values, the list, the conditions' rows as bits, and the number of rows.
-
-    A last input says whether the list's numbers mean these conditions.
-    """
+class _CompiledOp(Op):
+    """Its `function` of arrays runs in Python or in Numba, as the graph does."""
 
     __props__ = ()
+    function: Any
+    ndim: int
 
     def make_node(self, *inputs: Any) -> Apply:
-        return Apply(self, [*map(pt.as_tensor, inputs)], [pt.vector(dtype=inputs[0].dtype)])
-
-    def infer_shape(self, node: Apply, shapes: Any) -> Any:
-        return [(node.inputs[3].astype("int64"),)]
+        output = pt.tensor(dtype="float64", shape=(None,) * self.ndim)
+        return Apply(self, [*map(pt.as_tensor, inputs)], [output])
 
     def pullback(self, inputs: Any, *_: Any) -> Any:
         return [grad_not_implemented(self, place, each) for place, each in enumerate(inputs)]
 
     def perform(self, node: Apply, inputs: Any, outputs: Any) -> None:
-        values, conditions, bits, n_rows, same_conditions = inputs
-        if not same_conditions:
-            raise ValueError(OTHER_CONDITIONS)
-        outputs[0][0] = np.empty(n_rows, values.dtype)
-        spread(conditions, bits, values, outputs[0][0])
+        outputs[0][0] = self.function(*inputs)
 
 
-@register_funcify_default_op_cache_key(RowValues)
-def _row_values_in_numba(op: RowValues, **_: Any) -> Any:
-    @numba_njit
-    def row_values(values: Any, conditions: Any, bits: Any, n_rows: Any, same: Any) -> np.ndarray:
+@register_funcify_default_op_cache_key(_CompiledOp)
+def _in_numba(op: _CompiledOp, **_: Any) -> Any:
+    # A kernel's name ends in a digest of the sampler's source, which PyTensor's cache must follow.
+    return numba_njit(op.function), zlib.crc32(first_slots.__qualname__.encode())
+
+
+class RowValues(_CompiledOp):
+    """Each row's value. The last input says whether the list's numbers mean these conditions."""
+
+    ndim = 1
+
+    @staticmethod
+    def function(values: Any, conditions: Any, bits: Any, n_rows: Any, same: Any) -> np.ndarray:
         if not same.item():
             raise ValueError(OTHER_CONDITIONS)
-        out = np.empty(n_rows.item(), values.dtype)
-        _spread(conditions, bits, values, out)
-        return out
+        slots = np.empty(n_rows.item(), np.int64)
+        first_slots(conditions, bits, slots)
+        return values.astype(np.float64)[slots]
 
-    return row_values
+    def infer_shape(self, node: Apply, shapes: Any) -> Any:
+        return [(node.inputs[3].astype("int64"),)]
+
+
+class ListDensity(_CompiledOp):
+    """The log prior of a list, less a constant, given the `ConjunctionPrior`'s tables."""
+
+    ndim = 0
+
+    @staticmethod
+    def function(conditions: Any, bits: Any, n_rows: Any, *tables: Any) -> np.ndarray:
+        prior, n_slots = ConjunctionPrior(*tables), len(conditions)
+        work = np.empty(n_slots, np.int64), np.empty(len(prior.group_size) + 1, np.int64)
+        density, length = log_padded_prior(prior, conditions, *work)
+        slots = np.empty(n_rows.item(), np.int64)
+        first_slots(conditions, bits, slots)
+        filled = (np.bincount(slots) >= min(FEWEST_ROWS, len(slots))).sum()
+        return np.array(density if filled > length else -np.inf)
 
 
 @partial(NumpyOp, "uint64")
 def _matched_bits(fingerprint: Any, description: np.ndarray, X: np.ndarray) -> np.ndarray:
-    """The rows of an array that meet each condition, as flattened bits."""
+    """The rows of an array that meet each condition, as flattened bits.
+
+    They are remembered, since NUTS asks for them at every leapfrog step.
+    """
     known = _remembered.get(key := int(fingerprint))
-    if known is None or not np.array_equal(known[0], X):
+    if known is None or known[0].shape != X.shape or known[0].tobytes() != X.tobytes():
         if len(_remembered) >= _MOST_REMEMBERED:
             _remembered.clear()
         known = _remembered[key] = X.copy(), Description.read(description).bits(X)[0].ravel()

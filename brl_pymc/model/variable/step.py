@@ -10,7 +10,6 @@ from pymc.step_methods.state import dataclass_state
 from pymc.util import get_random_generator
 
 from ...data.parameters import check_count
-from ..list_priors import BoundedListRV
 from .chain import Adapted, VariableSampler
 from .density import Density, Parts, find_variables
 from .distributions import FingerprintRV, OwnRV
@@ -85,7 +84,7 @@ class BRLStep(BlockedStep):
 
     @staticmethod
     def competence(var: Any, has_grad: bool) -> Competence:
-        ours = var.owner and isinstance(var.owner.op, OwnRV | BoundedListRV)
+        ours = var.owner and isinstance(var.owner.op, OwnRV)
         return Competence.IDEAL if ours else Competence.INCOMPATIBLE
 
     def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
@@ -113,7 +112,7 @@ class BRLStep(BlockedStep):
                     self.adapted[name] = sampler.first_state(self._density, full, self.rng)
                 full, own = sampler.draw(self.adapted[name], self._density, full, self.rng, tuning)
                 stats |= {f"{name}_{stat}": value for stat, value in own.items()}
-        return {name: full[name] for name in point}, [stats]
+        return {name: np.asarray(full[name], old.dtype) for name, old in point.items()}, [stats]
 
 
 def _choose(model: pm.Model, every: list[Parts], vars: Any) -> tuple[list[Parts], list[str]]:
@@ -135,5 +134,4 @@ def _choose(model: pm.Model, every: list[Parts], vars: Any) -> tuple[list[Parts]
     return chosen, list(dict.fromkeys(names))
 
 
-# Ties in competence go to the earlier step, and RuleListStep claims every list.
-STEP_METHODS.insert(0, BRLStep)
+STEP_METHODS.append(BRLStep)
