@@ -14,6 +14,7 @@ from ..data.conditions import Conjunction, Missing, count_conditions
 from ..data.labels import Design, Labels, known_labels
 from ..data.table import Table
 from ..posterior.draws import Posterior
+from ..posterior.predictions import check_average_allowed
 from ..posterior.printed.cells import Rows
 from ..posterior.printed.classes import ClassListFinder
 from ..posterior.printed.editing import known_bits, read_rules, require_rows, rule_texts
@@ -222,11 +223,7 @@ class ListMixin:
         self._in_memory = _InMemory(replace(table, values=tuple(map(np.copy, table.values))))
 
     def _check_average_allowed(self: Any) -> None:
-        if self.monotonic_cst is not None:
-            raise ValueError(
-                "monotonic_cst binds the printed list, and the average over the posterior need "
-                "not obey it; use predict_with='list', or fit without monotonic_cst."
-            )
+        check_average_allowed(self)
 
     def _fit_list(self: Any, posterior: Posterior) -> None:
         finder = self._finder_type(posterior, self._read_list_settings(()), self._ensemble)

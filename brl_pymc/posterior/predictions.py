@@ -145,6 +145,15 @@ def distinct_rows(
     return transpose(bits, sets)[examples], groups
 
 
+def check_average_allowed(source: Any) -> None:
+    """Refuse to predict by the average for a model that promises to be monotone."""
+    if getattr(source, "monotonic_cst", None) is not None:
+        raise ValueError(
+            "monotonic_cst binds the printed list, and the average over the posterior need "
+            "not obey it; use predict_with='list', or fit without monotonic_cst."
+        )
+
+
 def posterior_probabilities(source: Any, X: Any) -> np.ndarray:
     """Class probabilities averaged over the posterior, on up to 1,000 evenly spaced draws.
 
@@ -157,9 +166,11 @@ def posterior_probabilities(source: Any, X: Any) -> np.ndarray:
     -------
     ndarray of shape (rows, classes)
     """
+    check_average_allowed(source)
     return Ensemble.of(as_posterior(source)).predict_proba(X)
 
 
 def posterior_intervals(source: Any, X: Any) -> np.ndarray:
     """The 95% intervals around `posterior_probabilities`, as (rows, classes, 2)."""
+    check_average_allowed(source)
     return Ensemble.of(as_posterior(source)).predict_interval(X)

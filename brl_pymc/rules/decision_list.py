@@ -69,10 +69,15 @@ class DecisionList:
         return [describe(rule) for rule in self.rules]
 
     @property
+    def keywords(self) -> list[str]:
+        """The first words of the lines: "if", "else if", and last "else"."""
+        return ["if", *["else if"] * (len(self) - 1), "else"] if self.rules else ["always"]
+
+    @property
     def clauses(self) -> list[str]:
-        """The lines' beginnings: "if ...", "else if ...", and last "else"."""
-        tests = [f"{'else if' if n else 'if'} {text}" for n, text in enumerate(self.texts)]
-        return [*tests, "else" if tests else "always"]
+        """Each line's keyword with its antecedent."""
+        *keywords, last = self.keywords
+        return [*map(" ".join, zip(keywords, self.texts, strict=True)), last]
 
     @property
     def support_texts(self) -> list[str]:

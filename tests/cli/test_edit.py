@@ -47,7 +47,7 @@ def test_a_list_is_written_out_edited_and_read_back(brl, tmp_path):
     (tmp_path / "rules.txt").write_bytes(edited.encode())
     assert "Before and after editing" in brl("edit m.nc rules.txt t.csv --out new.nc").out
     rows = pd.read_csv("t.csv")
-    scored = pd.read_csv(io.StringIO(brl("predict new.nc t.csv --reasons").out)).fillna("")
+    scored = pd.read_csv(io.StringIO(brl("predict new.nc t.csv --reasons").out), na_filter=False)
     first = (rows["sex"] == "female") & (rows["class"] != "3rd")
     assert ((scored["rule"] == 0) == first).all()
     assert set(scored["reasons"][first]) == {""}

@@ -101,6 +101,8 @@ def test_the_constraint_binds_and_leaves_a_useful_list():
 def test_the_posterior_average_is_refused_under_a_constraint():
     with pytest.raises(ValueError, match="monotonic_cst"):
         deepcopy(fitted(True)).set_params(predict_with="posterior").predict(X)
+    with pytest.raises(ValueError, match="monotonic_cst"):
+        posterior_probabilities(fitted(True), X)
 
 
 def test_a_falling_list_falls_at_every_length():

@@ -89,14 +89,13 @@ def _beside(axes: Axes, y: float, text: str, low: float, high: float) -> None:
 def _sheet(rules: RuleList, columns: list[tuple[str, float]], note: str) -> Sheet:
     """The rules and their coverage, with these further columns left empty."""
     texts = [*(wrap_rule(text, 46) for text in rules.texts), ""]
-    keywords = ["if", *["else if"] * (len(rules) - 1), "else"] if len(rules) else ["always"]
     width = _KEYWORD + max(map(text_width, texts))
     supported = [("Support", _SUPPORT)] * (rules.support is not None and len(rules) > 0)
     parts = ("Rule", width), ("Rows", _COVERAGE), *columns, *supported
     headings, widths = zip(*parts, strict=True)
     sheet = Sheet(texts, headings, widths, note)
     clauses, coverage = sheet.columns[:2]
-    sheet.fill(clauses, 0, keywords, color=MUTED)
+    sheet.fill(clauses, 0, rules.keywords, color=MUTED)
     sheet.fill(clauses, _KEYWORD / width, texts)
 
     if supported:
