@@ -11,22 +11,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 import brl_pymc as brl
 
-from .worlds import DESIGNS, draw, population, true_auc
+from .worlds import DESIGNS, draw, population, true_auc, true_risks
 
 MODELS = {
     "rule-list": lambda seed: brl.BayesianRuleListClassifier(random_state=seed, n_jobs=1),
-    "brief-list": lambda seed: brl.BayesianRuleListClassifier(
-        random_state=seed, n_jobs=1, chains=2, draws=100, proposals_per_draw=50
-    ),
     "naive-bayes": lambda seed: brl.NaiveBayesClassifier(),
     "markov-blanket": lambda seed: brl.MarkovBlanketClassifier(),
 }
 
 
-def held_out(repeats: int, model: str) -> Iterator[dict]:
+def held_out(seeds: range, model: str) -> Iterator[dict]:
     """Whether the intervals of `evaluate` on 400 rows cover one fixed model's true scores."""
     for design in DESIGNS:
         X, y, options = draw(design, 1000, 10_000)
@@ -41,7 +39,7 @@ def held_out(repeats: int, model: str) -> Iterator[dict]:
             "calibration_slope": line.coef_[0, 0],
             "observed_expected": risks.mean() / predicted.mean(),
         }
-        for seed in range(repeats):
+        for seed in seeds:
             X, y, options = draw(design, 400, seed)
             found = brl.evaluate(fitted, X, y, **options).metrics
             covers = {
@@ -50,25 +48,31 @@ def held_out(repeats: int, model: str) -> Iterator[dict]:
             yield {"case": design, **covers}
 
 
-def corrected(repeats: int, model: str) -> Iterator[dict]:
-    """The validated AUC on 500 rows less the true AUC of the model that was fitted to them."""
-    everyone, risks = population("simple", 0)
-    for seed in range(repeats):
+def corrected(seeds: range, model: str) -> Iterator[dict]:
+    """The validated AUC on 500 rows less the true AUC of the model that was fitted to them.
+
+    Most of that error is the sample's luck, which the AUC of the true risks shares and which
+    averages to zero. Taking it off leaves the mean error as it is, with less noise.
+    """
+    everyone, risks = population("simple", 0, 200_000)
+    best = true_auc(risks, risks)
+    quiet = {"references": False, "progress": False, "resamples": 5 if model == "rule-list" else 50}
+    for seed in seeds:
         X, y, _ = draw("simple", 500, seed)
+        luck = roc_auc_score(y, true_risks("simple", X)) - best
         for method in "cv", "bootstrap":
-            quiet = {"references": False, "progress": False, "resamples": 5}
             result = brl.validate(MODELS[model](seed), X, y, method=method, **quiet)
             truth = true_auc(result.model.predict_proba(everyone)[:, 1], risks)
             value, low, high, apparent = result.metrics.loc["auc"]
-            errors = {"error": value - truth, "apparent_error": apparent - truth}
-            yield {"case": method, **errors, "covers": low <= truth <= high}
+            errors = {"error": value - truth - luck, "apparent_error": apparent - truth - luck}
+            yield {"case": method, **errors, "covers": low <= truth <= high, "width": high - low}
 
 
-def printed(repeats: int, model: str) -> Iterator[dict]:
+def printed(seeds: range, model: str) -> Iterator[dict]:
     """Whether each printed interval, from 800 rows, covers the true risk of its rule's rows."""
     for design in DESIGNS:
         everyone, risks = population(design, 0)
-        for seed in range(repeats):
+        for seed in seeds:
             X, y, options = draw(design, 800, seed)
             fitted = MODELS[model](seed).fit(X, y, **options)
             rules = fitted.rule_list_
@@ -83,5 +87,6 @@ def printed(repeats: int, model: str) -> Iterator[dict]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     study = {"evaluate": held_out, "validate": corrected, "printed": printed}[sys.argv[1]]
-    cases = pd.DataFrame(study(int(sys.argv[2]), [*sys.argv[3:], "rule-list"][0])).groupby("case")
+    seeds, model = range(int(sys.argv[2])), [*sys.argv[3:], "rule-list"][0]
+    cases = pd.DataFrame(study(seeds, model)).groupby("case")
     print(cases.agg(["mean", "sem"]).assign(n=cases.size()).round(3).to_string())

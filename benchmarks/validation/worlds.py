@@ -25,8 +25,12 @@ def population(
     rng = np.random.default_rng([seed, 1])
     X = pd.DataFrame(rng.normal(size=(n_rows, 6)).round(2)).add_prefix("x")
     X["region"] = rng.choice(["north", "south", "west"], n_rows, p=[0.6, 0.3, 0.1])
+    return X, true_risks(design, X)
+
+
+def true_risks(design: str, X: pd.DataFrame) -> np.ndarray:
     odds = X["x0"] + 1.2 * (X["x1"] > 0.5) + 0.6 * (X["region"] == "north")
-    return X, expit(odds.to_numpy() - (4.8 if design == "case-control" else 1.5))
+    return expit(odds.to_numpy() - (4.8 if design == "case-control" else 1.5))
 
 
 def draw(design: str, n_rows: int, seed: int) -> Sample:
@@ -61,5 +65,7 @@ def _prevalence() -> float:
 
 def true_auc(predicted: np.ndarray, risks: np.ndarray) -> float:
     """The AUC that these predictions have in the population."""
-    labels, weights = np.repeat([1, 0], len(risks)), np.r_[risks, 1 - risks]
-    return roc_auc_score(labels, np.tile(predicted, 2), sample_weight=weights)
+    distinct, places = np.unique(predicted, return_inverse=True)
+    weights = np.r_[np.bincount(places, risks), np.bincount(places, 1 - risks)]
+    labels = np.repeat([1, 0], len(distinct))
+    return roc_auc_score(labels, np.tile(distinct, 2), sample_weight=weights)
