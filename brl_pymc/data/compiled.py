@@ -50,7 +50,8 @@ def by_type(function: Callable[..., Any]) -> Any:
 
 @cache
 def _digest(folder: str) -> str:
-    paths = sorted((Path(__file__).parents[1] / folder).rglob("*.py"))
+    folders = [folder, "families"] if folder == "sampler" else [folder]
+    paths = sorted(p for f in folders for p in (Path(__file__).parents[1] / f).rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 
 

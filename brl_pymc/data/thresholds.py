@@ -84,6 +84,12 @@ def quantile_cuts(
     return scale.quantile_cuts(np.bincount(places, weights[present]), levels)
 
 
+def roundest(low: float, aim: float, high: float) -> float:
+    """The roundest positive number from `low` to `high`, near `aim`; 0 if there is none."""
+    found = (n for n in _round_numbers(aim, high) if n and low <= n <= high) if high else iter(())
+    return next(found, float(aim))
+
+
 def _round_numbers(aim: float, size: float) -> Iterator[float]:
     """Numbers on either side of `aim`, from the roundest to the least round."""
     yield 0.0

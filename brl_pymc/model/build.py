@@ -12,12 +12,14 @@ from pytensor.graph.basic import Variable
 from ..data.grouped import rounded_weights
 from ..data.labels import Labels, known_labels, learn_labels
 from ..data.limits import check_pool_size
+from ..data.responses import Response, read_exposure, read_response
+from ..families import FAMILIES, Family, second_name
 from ..posterior.draws import Posterior, Training, describe_model, pool_of
 from ..rules.antecedents import Antecedents
 from ..rules.conjunctions import Conjunctions
 from ..rules.prior import CENTRES, MEAN_LENGTH, MEDIAN_TOTAL_ALPHA, Around
 from ..sampler.codes import SHIFTS
-from . import distributions
+from . import distributions, family_distributions
 from . import step as step  # importing it lets a bare pm.sample() find RuleListStep
 from .list_priors import rule_list
 
@@ -40,6 +42,8 @@ def build_model(
     expected_cardinality: Any = 1.0,
     alpha: Any = "auto",
     slots: int | None = None,
+    family: Any = None,
+    exposure: Any = None,
 ) -> pm.Model:
     """Build the model of a rule list, for `pm.sample` to sample with `RuleListStep`.
 
@@ -67,13 +71,26 @@ def build_model(
         is that over all conjunctions, and 1 for a fixed pool.
     slots : int, optional
         Room for this many rules. It is no part of the prior: sampling fails if a list needs more.
+    family : {"normal", "poisson", "survival"}, optional
+        For an outcome that has no classes. The parameters that its rules share are ``shared``,
+        which stands in place of ``alpha``.
+    exposure : array-like, optional
+        Of each count, for "poisson".
     """
-    labels = learn_labels(y, sample_weight)
+    if family is None:
+        if exposure is not None or isinstance(y, Response):
+            raise ValueError("Only counts have an exposure; give family='poisson' too.")
+        labels = learn_labels(y, sample_weight)
+    else:
+        labels = read_response(getattr(family, "name", family), y, exposure, sample_weight)
+        family = FAMILIES[family].learn(labels) if isinstance(family, str) else family
     check_pool_size(len(antecedents), len(labels))
     stored = isinstance(X, Training)
     bits, n_rows = (X.bits, len(X.labels)) if stored else antecedents.bits_and_length(X)
     if n_rows != len(labels):
         raise ValueError(f"X has {n_rows:,} rows, but y has {len(labels):,}.")
+    if family is not None and not (isinstance(alpha, str) and alpha == "auto"):
+        raise ValueError("alpha is the prior of class probabilities, so a family takes none.")
     joins, n_classes = isinstance(antecedents, Conjunctions), len(labels.classes)
     length_rate = _setting(expected_length, Around(MEAN_LENGTH), None if joins else 5.0)
     alpha = _setting(alpha, Around(MEDIAN_TOTAL_ALPHA / n_classes), None if joins else 1.0)
@@ -91,11 +108,10 @@ def build_model(
     with model:
         member = "condition" if joins else "antecedent"
         model.add_coord(member, antecedents.names)
-        model.add_coord("outcome", labels.classes)
         model.add_coord("slot", range(slots))
         model.add_coord("rule", [*map(str, range(slots)), "default"])
         model.add_coord("row", length=n_rows)
-        description = describe_model(antecedents, labels.name, labels.weighting)
+        description = describe_model(antecedents, labels.name, labels.weighting, family)
         pm.Data("description", description, dims="description_byte")
         for name, values in {"row_counts": labels.row_counts, "groups": labels.groups}.items():
             if values is not None:
@@ -103,7 +119,6 @@ def build_model(
         matches = pm.Data("matches", bits.view(np.uint8), dims=(member, "byte"), borrow=True)
         counted = rounded_weights(labels.weights)
         weights = pm.Data("weights", counted, dims="row")
-        codes = pm.Data("labels", labels.codes, dims="row")
 
         rates = [
             _recorded("expected_length", length_rate, None),
@@ -111,11 +126,35 @@ def build_model(
         ]
         rules = rule_list(antecedents, bits, counted, slots, rates, isinstance(length_rate, Around))
         members = _register_list(model, rules, antecedents)
-        theta = distributions.consequents(members, *_alphas(model, alpha, n_classes))
-        model.register_rv(theta, "theta", dims=("rule", "outcome"), default_transform=None)
-        observed = distributions.labels(members, theta, matches, weights)
-        model.register_rv(observed, "y", observed=codes, dims=("row",))
+        if isinstance(labels, Response):
+            _register_response(model, family, labels, members, [matches, weights])
+        else:
+            _register_labels(model, alpha, labels, members, [matches, weights])
     return model
+
+
+def _register_labels(model: pm.Model, alpha: Any, labels: Labels, members: Any, rows: Any) -> None:
+    model.add_coord("outcome", labels.classes)
+    codes = pm.Data("labels", labels.codes, dims="row")
+    theta = distributions.consequents(members, *_alphas(model, alpha, len(labels.classes)))
+    model.register_rv(theta, "theta", dims=("rule", "outcome"), default_transform=None)
+    observed = distributions.labels(members, theta, *rows)
+    model.register_rv(observed, "y", observed=codes, dims=("row",))
+
+
+def _register_response(
+    model: pm.Model, family: Family, response: Response, members: Any, rows: Any
+) -> None:
+    model.add_coord("outcome", family.parameters)
+    model.add_coord("shared_parameter", [*family.hyperprior()])
+    first = pm.Data("values", response.values[:, 0].copy(), dims="row")
+    second = pm.Data(second_name(family), response.values[:, 1].copy(), dims="row")
+    shared = family_distributions.shared_parameters(family)
+    model.register_rv(shared, "shared", dims=("shared_parameter",), default_transform=None)
+    theta = family_distributions.rule_parameters(family, shared, len(model.coords["slot"]))
+    model.register_rv(theta, "theta", dims=("rule", "outcome"), default_transform=None)
+    observed = family_distributions.response(family, members, theta, *rows, shared, second)
+    model.register_rv(observed, "y", observed=first, dims=("row",))
 
 
 def _register_list(model: pm.Model, rules: Any, basis: Antecedents) -> Any:
@@ -156,10 +195,11 @@ def model_arguments(posterior: Posterior) -> dict[str, Any]:
         "X": posterior.training,
         "y": posterior.labels,
         **posterior.prior_settings,
+        "family": posterior.family,
     }
 
 
-def set_rows(X: Any, model: pm.Model | None = None, *, y: Any = None) -> None:
+def set_rows(X: Any, model: pm.Model | None = None, *, y: Any = None, exposure: Any = None) -> None:
     """Put new rows in the model, for ``pm.sample_posterior_predictive(predictions=True)``.
 
     Like `pm.set_data`, this changes the model in place. Give their labels `y` too for
@@ -167,12 +207,19 @@ def set_rows(X: Any, model: pm.Model | None = None, *, y: Any = None) -> None:
     """
     model = pm.modelcontext(model)
     bits, n_rows = pool_of(model["description"].get_value()).bits_and_length(X)
-    classes = np.array(model.coords["outcome"])
-    codes = np.full(n_rows, -1) if y is None else known_labels("y", classes, n_rows, y).codes
+    if (family := getattr(model["y"].owner.op, "family", None)) is None:
+        classes = np.array(model.coords["outcome"])
+        codes = np.full(n_rows, -1) if y is None else known_labels("y", classes, n_rows, y).codes
+        outcomes = {"labels": codes}
+    else:
+        first, second = np.full(n_rows, np.nan), read_exposure(exposure, n_rows)
+        if y is not None:
+            first, second = read_response(family.name, y, exposure).values.T.copy()
+        if len(first) != n_rows:
+            raise ValueError(f"X has {n_rows:,} rows, but y has {len(first):,}.")
+        outcomes = {"values": first, second_name(family): second}
     model.set_dim("row", n_rows)
-    pm.set_data(
-        {"matches": bits.view(np.uint8), "weights": np.ones(n_rows), "labels": codes}, model
-    )
+    pm.set_data({"matches": bits.view(np.uint8), "weights": np.ones(n_rows), **outcomes}, model)
 
 
 def _setting(value: Any, hyperprior: Around, auto: Any) -> Any:

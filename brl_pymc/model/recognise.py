@@ -14,6 +14,7 @@ from pymc.pytensorf import extract_obs_data
 from pytensor.graph.traversal import ancestors
 
 from ..data.grouped import rounded_weights
+from ..families import Family
 from ..rules.prior import Priors
 from .distributions import AlphaRV, ConsequentsRV, LabelsRV
 from .list_priors import ConjunctionListRV, RuleListRV
@@ -26,7 +27,11 @@ class Parts:
     rules: Any
     theta: Any
     labels: Any
-    alpha: Any  # None unless it has the built-in hyperprior
+    alpha: Any  # None unless it has the built-in hyperprior; of a family, its shared parameters
+
+    @property
+    def family(self) -> Family | None:
+        return getattr(self.labels.owner.op, "family", None)
 
     @property
     def free(self) -> list[Any]:
@@ -35,18 +40,18 @@ class Parts:
     @property
     def parameters(self) -> list[Any]:
         """Lambda, eta, alpha or its median, and the alpha of unused slots."""
-        alpha, unused_alpha = self.theta.owner.inputs[2:]
+        alpha, unused_alpha = self.theta.owner.inputs[2:] or [self.alpha.owner.inputs[1]] * 2
         alpha = alpha if self.alpha is None else self.alpha.owner.inputs[1]
         return [*self.rules.owner.inputs[1:], alpha, unused_alpha]
 
     @property
     def data(self) -> list[Any]:
-        """The packed matches and the weights."""
-        return list(self.labels.owner.inputs[3:])
+        """The packed matches, the weights, and any exposures or events."""
+        return [each for each in self.labels.owner.inputs[3:] if each is not self.alpha]
 
     def as_priors(self, values: Any) -> tuple[Priors, np.ndarray]:
         """Values of the `parameters` as priors, and the alpha of unused slots."""
-        if not all(np.all(np.asarray(value) > 0) for value in values):
+        if not all(np.all(np.asarray(value) > 0) for value in values[: 2 if self.family else 4]):
             raise ValueError("expected_length, expected_cardinality and alpha must stay positive.")
         length_rate, cardinality_rate, alpha, unused_alpha = values
         random = self.rules.owner.op.geometric, self.alpha is not None
@@ -58,14 +63,15 @@ def find_parts(model: pm.Model) -> Parts:
     rules = _only(model.free_RVs, RuleListRV, "a free list")
     theta = _only(model.free_RVs, ConsequentsRV, "a free 'theta'")
     labels = _only(model.observed_RVs, LabelsRV, "an observed 'y'")
-    members, alpha = theta.owner.inputs[1:3]
+    members = labels.owner.inputs[1]
+    *own, alpha = theta.owner.inputs[1:3]  # a family's theta does not depend on the list
     is_ours = alpha in model.free_RVs and isinstance(alpha.owner.op, AlphaRV)
     parts = Parts(rules, theta, labels, alpha if is_ours else None)
-    if rules not in (members, *members.owner.inputs) or labels.owner.inputs[1:3] != [
-        members,
-        theta,
-    ]:
+    linked = labels.owner.inputs[2] is theta and own in ([], [members])
+    if rules not in (members, *members.owner.inputs) or not linked:
         _refuse("the list, 'theta' and 'y' are not linked as build_model links them")
+    if parts.family and not is_ours:
+        _refuse("it needs a free 'shared' from build_model")
     if any(model.rvs_to_transforms[variable] is not None for variable in parts.free):
         _refuse("'theta' or 'alpha' has a transform")
     if is_random(parts.data, model):
@@ -88,11 +94,11 @@ def current_value(variable: Any) -> np.ndarray:
 
 
 def training_rows(parts: Parts, model: pm.Model) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The basis's bits, the class codes and the weights that the model holds now."""
-    matches, weights = map(current_value, parts.data)
+    """The basis's bits, the class codes or values, and the weights that the model holds now."""
+    matches, weights, *second = map(current_value, parts.data)
     bits, op = np.ascontiguousarray(matches).view(np.uint64), parts.rules.owner.op
     codes = extract_obs_data(model.rvs_to_values[parts.labels])
-    if len(codes) != len(weights) or (codes < 0).any():
+    if len(codes) != len(weights) or (np.isnan(codes) if second else codes < 0).any():
         _refuse("its rows were replaced, and have no labels")
     if not np.array_equal(rounded_weights(weights), weights):
         _refuse("its weights were replaced by fractions; give them to build_model")
@@ -100,7 +106,7 @@ def training_rows(parts: Parts, model: pm.Model) -> tuple[np.ndarray, np.ndarray
         map(np.array_equal, op.arrays[-2:], (bits, weights))
     ):
         _refuse("its rows were replaced, and its prior is that of the old ones; build a new one")
-    return bits, codes, weights
+    return bits, np.column_stack([codes, *second]) if second else codes, weights
 
 
 def prior_reader(parts: Parts, model: pm.Model) -> Callable[[Any], tuple[Priors, np.ndarray]]:

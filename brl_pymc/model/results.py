@@ -26,9 +26,10 @@ class Results:
             digest.update(name.encode())
             digest.update(np.ascontiguousarray(value).data)
         self.digest = digest.hexdigest()  # of the rows, the basis and the prior
+        observed = constants["values"] if "values" in constants else constants["labels"].astype(int)
         self._data = {
             "constant_data": self._group(constants, ()),
-            "observed_data": self._group({"y": constants["labels"].astype(np.int64)}, ()),
+            "observed_data": self._group({"y": observed}, ()),
         }
 
     @staticmethod

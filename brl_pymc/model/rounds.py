@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..posterior.convergence import INCLUSION_GAP_LIMIT, MANY_CHAINS, Convergence
-from ..sampler.blocks import ROWS
 from ..sampler.target import Target
 
 DRAWS, MOST_DRAWS = 500, 1000
@@ -65,8 +64,7 @@ class Signs(NamedTuple):
 
 def budget(target: Target, n_chains: int) -> float:
     """The proposals that all chains together may make."""
-    rows = ROWS * len(target.problem.rows.block_class)
-    seconds = POOL_SECONDS if target.is_pool else SECONDS * max(rows / _ROWS, 1) ** _POWER
+    seconds = POOL_SECONDS if target.is_pool else SECONDS * max(target.n_rows / _ROWS, 1) ** _POWER
     return n_chains * seconds / target.cost()
 
 

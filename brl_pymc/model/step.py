@@ -15,7 +15,6 @@ from ..rules.conjunctions import Conjunctions
 from ..rules.prior import Priors
 from ..sampler.chain import Chain, PaperChain, State
 from ..sampler.codes import decode, list_codes
-from ..sampler.consequents import draw_theta
 from ..sampler.problem import MOVES
 from ..sampler.target import Target, make_target
 from ..sampler.warm_up.tempered_chain import TemperedChain
@@ -163,8 +162,9 @@ class RuleListStep(BlockedStep):
             )
 
         log_posterior, alpha = target.log_posterior(chain.work, rules, terms), terms.alpha[:-1]
-        counts = terms.unit * chain.work.cells.counts[:-1, : len(rules) + 1].T
-        theta = draw_theta(counts, alpha, unused_alpha, self.slots, chain.rng)
+        theta = target.draw_theta(
+            chain.work, terms, len(rules), self.slots, unused_alpha, chain.rng
+        )
         self._last = np.full(given.shape, -1)
         self._last[: len(rules)] = rules if given.ndim == 1 else decode(rules, given.shape[1])
         values = dict(zip(self.var_names, (self._last, theta, alpha.copy()), strict=False))
@@ -205,7 +205,7 @@ class RuleListStep(BlockedStep):
         self._values_read = self._fixed_values()
         priors: Priors
         if self.read_priors is None:
-            priors, self.unused_alpha = self.parts.as_priors(self._values_read[3:])
+            priors, self.unused_alpha = self.parts.as_priors(self._values_read[-4:])
         else:
             priors, self.unused_alpha = self.read_priors(point or self.model.initial_point(0))
         # With room beyond the slots, a chain can show that they are too few.
@@ -213,7 +213,12 @@ class RuleListStep(BlockedStep):
         if not isinstance(self.basis, Conjunctions):
             capacity = min(capacity, len(self.basis))
         rows = training_rows(self.parts, self.model)
-        self.target = make_target(self.basis, *rows, priors, capacity)
+        if (family := self.parts.family) is None:
+            self.target = make_target(self.basis, *rows, priors, capacity)
+        else:
+            from ..sampler.family_target import make_family_target  # it would slow other compiling
+
+            self.target = make_family_target(family, self.basis, *rows, priors, capacity)
 
 
 STEP_METHODS.append(RuleListStep)

@@ -23,7 +23,7 @@ class Spread(NamedTuple):
 
 
 def prediction_spread(posterior: Posterior) -> Spread:
-    bits, labels, weights = posterior.training
+    (bits, _, weights), labels = posterior.training, posterior.labels.codes
     used = np.unique(posterior.lists[posterior.lists >= 0])
     members = np.unique(posterior.members[used].clip(min=0))
     rows, groups = merge_rows(bits[members], labels)  # so that the order of rows does not matter
@@ -33,7 +33,7 @@ def prediction_spread(posterior: Posterior) -> Spread:
     matches = np.zeros((len(posterior.members) + 1, PROBE_ROWS), bool)
     matches[used] = unpack(intersections(sample, posterior.members[used]), PROBE_ROWS)
     lists = posterior.lists[..., : posterior.lengths.max()]
-    chains = zip(lists, posterior.theta, strict=True)
+    chains = zip(lists, posterior.predictions, strict=True)
     means = np.stack([_mean_probabilities(*chain, matches) for chain in chains])
     gaps = means - means.mean(axis=0)
     variance = (gaps**2).mean(axis=0).max(axis=1).mean() / (len(means) - 1 or np.nan)

@@ -9,7 +9,9 @@ import xarray as xr
 
 from ..data.bitsets import intersections
 from ..data.labels import Labels
+from ..data.responses import Response
 from ..data.weights import Weighting
+from ..families import Family, family_from_dict, family_to_dict, second_name
 from ..rules.antecedents import Antecedents
 from ..rules.conjunctions import basis_from_dict
 from ..rules.prior import CENTRES, Around
@@ -19,7 +21,7 @@ PRIOR_PARAMETERS = ("expected_length", "expected_cardinality", "alpha")
 
 class Training(NamedTuple):
     bits: np.ndarray  # (member of the basis, word)
-    labels: np.ndarray  # class codes
+    labels: np.ndarray  # class codes, or a family's values (row, 2)
     weights: np.ndarray
 
 
@@ -76,6 +78,25 @@ class Posterior:
     def target(self) -> str:
         return self._description["target"]
 
+    @cached_property
+    def family(self) -> Family | None:
+        """The kind of outcome, unless it has classes."""
+        if "shared" not in self.idata["posterior"] or "family" not in self._description:
+            return None
+        return family_from_dict(self._description["family"])
+
+    @property
+    def shared(self) -> np.ndarray:
+        """The parameters that a family's rules share, as (chain, draw, parameter)."""
+        return self.idata["posterior"]["shared"].values
+
+    @property
+    def predictions(self) -> np.ndarray:
+        """`theta`, or for a family what it predicts, on the scale of a probability."""
+        if self.family is None:
+            return self.theta
+        return self.family.comparable(self.theta, self.shared)[..., None]
+
     @property
     def expected_length(self) -> float:
         if isinstance(given := self._setting("expected_length"), Around):
@@ -94,12 +115,16 @@ class Posterior:
     @property
     def prior(self) -> dict[str, Any]:
         """Each parameter's value, or its posterior mean if it is random."""
-        return {name: getattr(self, name) for name in PRIOR_PARAMETERS}
+        return {name: getattr(self, name) for name in self._prior_names}
 
     @property
     def prior_settings(self) -> dict[str, Any]:
         """The `prior` as `build_model` takes it, with its built-in hyperpriors."""
-        return {name: self._setting(name) for name in PRIOR_PARAMETERS}
+        return {name: self._setting(name) for name in self._prior_names}
+
+    @property
+    def _prior_names(self) -> tuple[str, ...]:
+        return PRIOR_PARAMETERS[: 3 if self.family is None else 2]
 
     def _setting(self, name: str) -> Any:
         if CENTRES.get(name) in self.idata["constant_data"].data_vars:
@@ -119,14 +144,22 @@ class Posterior:
             )
         constants = self.idata["constant_data"]
         bits = np.ascontiguousarray(constants["matches"].values).view(np.uint64)
-        labels = self.idata["observed_data"]["y"].values.astype(np.int64)
+        labels = self.idata["observed_data"]["y"].values
+        if self.family is None:
+            labels = labels.astype(np.int64)
+        else:
+            labels = np.column_stack([labels, constants[second_name(self.family)].values])
         return Training(bits, labels, constants["weights"].values)
 
     @property
     def labels(self) -> Labels:
         _, codes, weights = self.training
         design = self.weighting, self.row_counts, self._of_training_rows("groups")
-        return Labels(self.target, self.classes, codes, weights, *design)
+        if self.family is None:
+            return Labels(self.target, self.classes, codes, weights, *design)
+        one_class = np.array([self.target]), np.zeros(len(codes), np.int64)
+        censored = self.family.name == "survival"
+        return Response(self.target, *one_class, weights, *design, values=codes, censored=censored)
 
     @property
     def weighting(self) -> Weighting | None:
@@ -185,12 +218,16 @@ def as_posterior(source: Any) -> Posterior:
 
 
 def describe_model(
-    antecedents: Antecedents, target: str, weighting: Weighting | None = None
+    antecedents: Antecedents,
+    target: str,
+    weighting: Weighting | None = None,
+    family: Family | None = None,
 ) -> np.ndarray:
     """The pool and the target's name as bytes of JSON, the one form that PyMC data can carry."""
     text = json.dumps(
         {"antecedents": antecedents.to_dict(), "target": target}
         | ({} if weighting is None else {"weighting": weighting.to_dict()})
+        | ({} if family is None else {"family": family_to_dict(family)})
     )
     return np.frombuffer(text.encode(), np.uint8)
 

@@ -104,8 +104,7 @@ class PaperChain(Chain):
 
     def attach(self, target: Target) -> None:
         super().attach(target)
-        n_classes = len(self.work.cells.counts) - 1
-        self.held = make_cells(target.problem.rows, n_classes, target.capacity)
+        self.held = make_cells(target.problem.rows, target.problem.terms, target.capacity)
 
     def move(self, ladder: Ladder, target: Target, proposals: int) -> None:
         problem = target.problem._replace(terms=ladder.terms_at(0, target.problem.terms))

@@ -7,6 +7,7 @@ holds every row and has the opposite sign.
 """
 
 import math
+from functools import singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,8 +52,10 @@ def make_terms(alpha: np.ndarray, totals: np.ndarray, unit: float, fewest: int) 
     return terms
 
 
-def make_cells(rows: Rows, n_classes: int, capacity: int) -> Cells:
-    n_blocks = len(rows.block_class)
+@singledispatch
+def make_cells(rows: Any, terms: Any, capacity: int) -> Any:
+    """Working memory for lists of up to `capacity` rules. Other kinds of rows register theirs."""
+    n_blocks, n_classes = len(rows.block_class), len(terms.alpha) - 1
     most_tiles = n_blocks * min(capacity + 1, ROWS) + 1
     return Cells(
         counts=np.zeros((n_classes + 1, capacity + 1), np.uint64),

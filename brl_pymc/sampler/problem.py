@@ -1,13 +1,12 @@
 """A posterior over lists as arrays, and the working memory that moves need."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..data.compiled import entry, kernel
-from .likelihood import Cells, Terms, log_likelihood, make_cells
+from .likelihood import log_likelihood, make_cells
 from .prior import Prior, log_prior
-from .rows import Rows
 from .stream import make_stream
 
 # What a chain counts as it runs: rows of `Workspace.tally`, whose columns are tried and accepted.
@@ -17,8 +16,8 @@ _REMEMBERED_RULES = 1 << 14
 
 
 class Problem(NamedTuple):
-    rows: Rows
-    terms: Terms
+    rows: Any  # `Rows` and `Terms` for classes, and else `SumRows` and `SharedTerms`
+    terms: Any
     prior: Prior
 
 
@@ -30,7 +29,7 @@ class History(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    cells: Cells
+    cells: Any
     trial: np.ndarray  # (capacity,): a proposed list
     drawn: np.ndarray  # (2, group + 1), for `log_prior`
     scores: np.ndarray  # (4, capacity + 1)
@@ -50,7 +49,7 @@ def make_workspace(
 ) -> Workspace:
     """Room for lists of up to `capacity` rules; moves treat longer ones as impossible."""
     return Workspace(
-        make_cells(problem.rows, len(problem.terms.alpha) - 1, capacity),
+        make_cells(problem.rows, problem.terms, capacity),
         np.zeros(capacity, np.int64),
         np.zeros((2, len(problem.prior.group_size) + 1), np.int64),
         np.zeros((4, capacity + 1)),

@@ -14,6 +14,8 @@ from ..data.grouped import whole_weights
 from ..rules.antecedents import Antecedents
 from ..rules.conjunctions import Conjunctions
 from ..rules.prior import FEWEST_ROWS, Priors, log_alpha_density
+from .blocks import ROWS
+from .consequents import draw_theta
 from .likelihood import Terms, make_terms
 from .moves.proposals import Proposals
 from .moves.rewrite import RewriteTable, make_rewrite_table
@@ -65,20 +67,30 @@ class Target:
         """For runs that must not lean on what others have found."""
         return make_proposals(self.basis, np.zeros(len(self.basis) + 1), self.first_pairs)
 
-    def sorted_by(self, typical: Rules, proposals: float) -> Self:
+    @property
+    def n_rows(self) -> int:
+        """About how many distinct rows there are."""
+        return ROWS * len(self.problem.rows.block_class)
+
+    def sorted_by(self, typical: Rules, proposals: float, *, in_place: bool = False) -> Self:
         """With rows of its own, if so many proposals near that list would repay sorting them."""
         rows = self.problem.rows
         repaid = proposals * self.cost() > _SORTING_REPAID * rows.matches.nbytes
-        if len(rows.block_class) < _FEW_BLOCKS or rows.matches.nbytes > _MOST_COPIED or not repaid:
+        too_large = rows.matches.nbytes > _MOST_COPIED and not in_place
+        if len(rows.block_class) < _FEW_BLOCKS or too_large or not repaid:
             return self
-        return replace(self, problem=self.problem._replace(rows=sort_rows(rows, typical)))
+        rows = sort_rows(rows, typical, in_place=in_place)
+        return replace(self, problem=self.problem._replace(rows=rows))
 
     def under(self, priors: Priors, alpha: np.ndarray) -> Self:
         """The same rows with other prior parameters, at this value of alpha."""
-        rows, terms, _ = self.problem
-        terms = make_terms(alpha, terms.totals[:-1], terms.unit, terms.fewest)
-        problem = Problem(rows, terms, make_prior(self.basis, priors, self.capacity))
+        prior = make_prior(self.basis, priors, self.capacity)
+        problem = Problem(self.problem.rows, self.terms_at(alpha), prior)
         return replace(self, problem=problem, priors=priors)
+
+    def terms_at(self, alpha: np.ndarray) -> Terms:
+        terms = self.problem.terms
+        return make_terms(alpha, terms.totals[:-1], terms.unit, terms.fewest)
 
     def workspace(self, seed: int | np.random.Generator) -> Workspace:
         return make_workspace(self.problem, self.capacity, np.random.default_rng(seed))
@@ -109,9 +121,27 @@ class Target:
         """Of a list, and of log alpha if that is random. It leaves the counts in `work.cells`."""
         problem = self.problem if terms is None else self.problem._replace(terms=terms)
         total = score(problem, work, np.asarray(rules, np.int64))[0]
-        if self.priors.random_alpha:
-            total += log_alpha_density(np.log(problem.terms.alpha[:-1] / self.priors.alpha))
-        return total
+        return total + (self.log_hyperprior(problem.terms) if self.priors.random_alpha else 0.0)
+
+    def log_hyperprior(self, terms: Terms) -> float:
+        return log_alpha_density(np.log(terms.alpha[:-1] / self.priors.alpha))
+
+    def draw_theta(
+        self,
+        work: Workspace,
+        terms: Terms,
+        length: int,
+        slots: int,
+        unused_alpha: np.ndarray,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        """For each slot and the default rule, of the list that `log_posterior` was last given."""
+        counts = terms.unit * work.cells.counts[:-1, : length + 1].T
+        return draw_theta(counts, terms.alpha[:-1], unused_alpha, slots, rng)
+
+    def loss(self, log_posterior: float) -> float:
+        """The nats that a list of this log posterior leaves unexplained."""
+        return -log_posterior
 
     def suggested_proposals(self) -> int:
         """Proposals per draw that suffice for most posteriors of this size."""
@@ -162,25 +192,37 @@ def make_target(
     whole, unit = whole_weights(weights)
     rows, fewest = arrange_rows(bits, labels, whole), 0
     if isinstance(basis, Conjunctions):
-        pairs, fewest = nearby_conditions(basis), min(int(FEWEST_ROWS / unit), whole.sum())
-    else:
-        pairs = similar_pairs(bits, labels, whole)
+        fewest = min(int(FEWEST_ROWS / unit), whole.sum())
     totals = np.bincount(labels, whole, len(priors.alpha)).astype(np.int64)
     terms = make_terms(priors.alpha, totals, unit, int(fewest))
     problem = Problem(rows, terms, make_prior(basis, priors, capacity))
-    target = Target(problem, basis, priors, capacity, pairs)
+    pairs = first_pairs(basis, bits, labels, whole)
+    return surveyed(Target(problem, basis, priors, capacity, pairs))
+
+
+def first_pairs(
+    basis: Antecedents, bits: np.ndarray, labels: np.ndarray, whole: np.ndarray
+) -> np.ndarray:
+    if isinstance(basis, Conjunctions):
+        return nearby_conditions(basis)
+    return similar_pairs(bits, labels, whole)
+
+
+def surveyed[T: Target](target: T) -> T:
+    """With what a first short run shows of it."""
     earlier, typical, terms = _typical_state(target)
-    if len(rows.block_class) >= _FEW_BLOCKS:
-        sort_rows(rows, typical, in_place=True)
-    problem, work = problem._replace(terms=terms), target.workspace(0)
+    target = target.sorted_by(typical, math.inf, in_place=True)
+    problem, work = target.problem._replace(terms=terms), target.workspace(0)
     empty, full = (score(problem, work, rules)[0] for rules in (typical[:0], typical))
     return replace(
         target,
         problem=problem,
         typical=tuple(typical.tolist()),
-        filled=score(problem, work, earlier)[1] / (len(earlier) + 1) / len(rows.block_class),
+        filled=score(problem, work, earlier)[1]
+        / (len(earlier) + 1)
+        / problem.rows.matches.shape[1],
         gained=full - empty,
-        unexplained=-full,
+        unexplained=target.loss(full),
     )
 
 

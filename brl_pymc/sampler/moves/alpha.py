@@ -5,10 +5,11 @@ ratio is that of hyperprior * likelihood ** beta, with the hyperprior as a densi
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from ...data.compiled import entry, kernel
+from ...data.compiled import by_type, entry, kernel
 from ...rules.prior import OWN_SD, SHARED_SD
 from ..likelihood import Cells, Terms, log_likelihood, rise, tabulate
 from ..problem import Problem, Workspace
@@ -26,11 +27,27 @@ def resample_alpha(
     update_alpha(problem.terms, median, work.cells, len(rules), 1.0, work.stream)
 
 
-@kernel
+@by_type
+def with_alpha(terms: Any, alpha: np.ndarray, table: np.ndarray) -> Any:
+    """The terms of one replica, which has its own alpha and table."""
+
+
+@by_type
 def update_alpha(
+    terms: Any, median: np.ndarray, cells: Any, length: int, beta: float, stream: np.ndarray
+) -> None:
+    """Change `terms` in place, for the list that `log_likelihood` has just left in `cells`."""
+
+
+@with_alpha.register(Terms)
+def _with_alpha(terms: Terms, alpha: np.ndarray, table: np.ndarray) -> Terms:
+    return Terms(alpha, table, terms.totals, terms.unit, terms.fewest)
+
+
+@update_alpha.register(Terms)
+def _update_alpha(
     terms: Terms, median: np.ndarray, cells: Cells, length: int, beta: float, stream: np.ndarray
 ) -> None:
-    """Change `terms` in place, for the list whose counts are in `cells`."""
     alpha, n_classes = terms.alpha, len(median)
     for move in range(PASSES * (n_classes + 1)):
         first = move % (n_classes + 1)

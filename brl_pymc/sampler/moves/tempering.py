@@ -20,7 +20,7 @@ from ..likelihood import Terms, log_likelihood
 from ..prior import log_prior, most_members
 from ..problem import SWAP, Problem, Workspace, copy_rules, record
 from ..stream import log_uniform
-from .alpha import update_alpha
+from .alpha import update_alpha, with_alpha
 from .proposals import Proposals, note_rule
 from .rewrite import RewriteTable, try_rewrites
 from .slot import TRIES, update_slot
@@ -147,8 +147,7 @@ def sweep(
             rules, length = ladder.rules[replica], ladder.length[replica]
             beta, bonus, likelihood = ladder.beta[level], ladder.bonus[level], 0.0
             if len(alphas.alpha):
-                alpha, table = alphas.alpha[replica], alphas.table[replica]
-                terms = Terms(alpha, table, terms.totals, terms.unit, terms.fewest)
+                terms = with_alpha(terms, alphas.alpha[replica], alphas.table[replica])
                 if ladder.counters[0] % pause == 0:
                     log_likelihood(shared.rows, terms, work.cells, rules, length)
                     update_alpha(terms, alphas.median, work.cells, length, beta, work.stream)
