@@ -1,6 +1,6 @@
 """Lanes: eight floats that compiled code holds as one vector, with arithmetic and logarithms.
 
-A family's evidence is written for single numbers. Compiled for lanes, it scores eight cells at once.
+A family's evidence is written for single numbers. On lanes, it scores eight cells at once.
 """
 
 import math
