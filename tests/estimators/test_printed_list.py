@@ -243,3 +243,10 @@ def test_weights_so_small_that_they_round_to_nothing_do_no_harm():
 def test_a_sharp_boundary_is_cut_where_the_labels_change():
     rows, labels = pd.DataFrame({"a": range(12)}), np.arange(12) > 5
     assert quick().fit(rows, labels).score(rows, labels) == 1
+
+
+def test_a_smooth_slope_is_printed_and_noise_is_not():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(450, 3)).round(2), columns=[*"abc"])
+    assert "a" in quick().fit(rows, rng.logistic(size=450) < rows["a"]).columns_used_
+    assert len(quick().fit(rows, rng.random(450) < 0.3).rule_list_) == 0

@@ -12,6 +12,7 @@ from ..predictions import Ensemble
 from ..subsample import take_rows
 
 MOST_ROWS_OF_RULE = 10_000  # that its figures are averaged over
+_ROUNDING = 1e-9  # a draw that gives two cells one value supports no difference between them
 
 
 class Rows(NamedTuple):
@@ -53,8 +54,22 @@ def cells_of(ensemble: Ensemble, rows: Rows, directions: list[int]) -> Cells:
         for counts in (shared, mixed)
     )
     contrasts = (draws - flows / weights[:, None] @ draws)[:, :-1]
-    support = ((contrasts * contrasts.mean(axis=0)).sum(axis=2) > 0).mean(axis=0)
+    support = (_agreement(contrasts) > _ROUNDING).mean(axis=0)
     return Cells(positions, weights, directions, plain.mean(axis=0), draws, support)
+
+
+def joint_support(cells: Cells) -> float:
+    """The posterior probability that the cells, taken together, differ as the list says."""
+    shares = cells.weights / cells.weights.sum()
+    contrasts = cells.draws - (shares @ cells.draws)[:, None]
+    return float((_agreement(contrasts) @ shares > _ROUNDING).mean())
+
+
+def _agreement(contrasts: np.ndarray) -> np.ndarray:
+    """How far each draw's contrasts (draw, cell, figure) go the way of their mean, in no unit."""
+    mean = contrasts.mean(axis=0)
+    size = (mean**2).sum(axis=1).max(initial=0)
+    return (contrasts * mean).sum(axis=2) / max(size, 1e-300)
 
 
 def patterns_of(bits: np.ndarray, sets: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from ..draws import Posterior
 from ..predictions import Ensemble
 from ..subsample import take_rows
 from .candidates import Candidates
-from .cells import Cells, Rows, at_most, cells_of, patterns_of
+from .cells import Cells, Rows, at_most, cells_of, joint_support, patterns_of
 from .order import direction
 from .settings import ListSettings
 from .target import Target
@@ -32,7 +32,7 @@ MOST_ROWS = 20_000  # that the search looks at
 LEAST_PRICE = 0.1  # nats for a condition
 PRICE_SHARE = 0.002  # of what there is to gain
 FALLING_DISCOUNT = 0.5  # on its conditions, when a falling list is compared with a free one
-LEAST_SUPPORT = 0.9  # that some rule must have, or else none is printed
+LEAST_SUPPORT = 0.8  # that the list as a whole must have, or else no rule is printed
 LEAST_GAIN = 0.2  # nats, for a list to be longer than it need be
 # Efforts: for a list that differs by a rule from a good one, and for one held to few conditions.
 _BRIEF, _LONG = 0.3, 4.0
@@ -174,7 +174,7 @@ class ListFinder[L: DecisionList]:
             starts.append(rules)
         search, rules = max(found, key=lambda pair: _merit(*pair))
         cells = cells_of(self.ensemble, self.training_rows(self._worded(rules)[1]), [])
-        if cells.support.max(initial=0) < LEAST_SUPPORT:
+        if joint_support(cells) < LEAST_SUPPORT:
             rules = ()  # the best that can be made of noise
         return search, rules
 
