@@ -152,5 +152,5 @@ def _figures(result: Any) -> list[str]:
         return [str(result)]
     name = result.metrics.index[0]
     table = result.subgroups.xs(name, level="score").rename(columns={"estimate": name})
-    text = table.astype({"rows": int}).to_string(float_format="{:.3f}".format, na_rep="-")
+    text = table.astype({"rows": int}).to_string(float_format=result.shown, na_rep="-")
     return [str(result), text]

@@ -61,11 +61,7 @@ def compare(
     chosen = _choose(models, random_state)
     outcome = Classes.read(y)
     rows = Rows.read(X, outcome, sample_weight, groups, weight_type, None)
-    if len(splits := fold_splits(rows, folds, random_state)) < folds:
-        needed = f"two classes need at least {folds} rows each"
-        raise ValueError(
-            f"With {folds} folds, {needed if groups is None else 'as many groups are needed'}."
-        )
+    splits = fold_splits(rows, folds, random_state, fewest=folds)
     pairs = [(name, split) for name in chosen for split in splits]
     refits = run_refits([Task(chosen[name], split) for name, split in pairs], rows, n_jobs)
     records, troubles = defaultdict(list), dict[str, object]()

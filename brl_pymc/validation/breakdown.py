@@ -29,16 +29,21 @@ def by_subgroup(rows: Rows, predicted: np.ndarray, scores: pd.Index) -> pd.DataF
 
 
 def by_prediction(rows: Rows, predicted: np.ndarray) -> pd.DataFrame:
-    """Observed against predicted, for each predicted value or, if they are many, each tenth."""
+    """Observed against predicted, in each of the `prediction_bins`."""
     lines = []
     for figure, expected in enumerate(rows.outcome.expected(predicted).T):
-        cuts = np.unique(expected)
-        if len(cuts) > _FEW_PREDICTIONS:
-            cuts = np.quantile(expected, np.arange(1, _BINS) / _BINS, method="lower")
-        for part in _parts(np.searchsorted(cuts, expected), len(cuts) + 1):
+        for part in _parts(prediction_bins(expected), 1):
             if len(part):
                 lines.append((rows.outcome.figures[figure], *_rates(rows, part, figure, expected)))
     return pd.DataFrame(lines, columns=["outcome", *_RATES])
+
+
+def prediction_bins(predictions: np.ndarray) -> np.ndarray:
+    """A number for each predicted value or, if they are many, for each tenth of them."""
+    cuts = np.unique(predictions)
+    if len(cuts) > _FEW_PREDICTIONS:
+        cuts = np.quantile(predictions, np.arange(1, _BINS) / _BINS, method="lower")
+    return np.searchsorted(cuts, predictions)
 
 
 def by_rule(rows: Rows, rules: Any, positions: np.ndarray) -> pd.DataFrame:
@@ -58,12 +63,12 @@ def by_rule(rows: Rows, rules: Any, positions: np.ndarray) -> pd.DataFrame:
 
 def _rates(rows: Rows, part: np.ndarray, figure: int, expected: Any) -> tuple[float, ...]:
     if not len(part):
-        return 0, 0, np.nan, np.nan, np.nan, np.nan
+        return 0, rows.outcome.take(part).events(figure, part), np.nan, np.nan, np.nan, np.nan
     outcome, sampling = rows.outcome.take(part), rows.sampling.take(part)
     observed = outcome.observed(figure, sampling.weights).estimate(sampling)
-    mean = np.nan if expected is None else np.average(expected[part], weights=sampling.weights)
+    mean = np.nan if expected is None else outcome.mean(expected[part], sampling.weights)
     counts = sampling.counts.sum(), outcome.events(figure, sampling.counts)
-    return *counts, float(mean), observed.value, *observed.interval()
+    return *counts, mean, observed.value, *observed.interval()
 
 
 def _parts(codes: np.ndarray, n_parts: int) -> Iterator[np.ndarray]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from numbers import Real
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from ..data.percent import percent
 from ..data.table import quoted
 from ..data.weights import Sampling, Weighting
 from .decisions import Payoffs, read_payoffs
-from .outcome import Outcome
+from .outcome import Outcome, refuse_options
 from .risks import Risks
 from .scores import Score, average, mean_score, ratio_score
 
@@ -39,20 +40,19 @@ class Classes(Outcome):
         threshold: float | None = None,
         utilities: Any = None,
         costs: Any = None,
+        **others: Any,
     ) -> Self:
         """Check raw labels and options. `known` are the target and the classes of a fit."""
+        refuse_options(others, "classes")
         y = as_target(y)
         labels = known_labels(*known, len(y), y) if known else learn_labels(y)
         payoffs = None
         if utilities is not None or costs is not None:
             payoffs = read_payoffs(labels.classes, utilities, costs)
-        if threshold is not None:
-            if payoffs or len(labels.classes) > 2:
-                raise ValueError("A threshold needs two classes, and no costs or utilities.")
-            if not (isinstance(threshold, Real) and 0 < float(threshold) < 1):
-                raise ValueError(f"threshold must lie between 0 and 1, not {threshold!r}.")
+        if threshold is not None and (payoffs or len(labels.classes) > 2):
+            raise ValueError("A threshold needs two classes, and no costs or utilities.")
         positive = positive_class(labels.classes, pos_label)
-        return cls(labels, positive, prevalence, threshold, payoffs)
+        return cls(labels, positive, prevalence, check_threshold(threshold), payoffs)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -63,6 +63,15 @@ class Classes(Outcome):
     @property
     def figures(self) -> list[str]:
         return [f"{self.labels.name} = {label}" for label in self.labels.classes[self._shown]]
+
+    @property
+    def compared(self) -> list[str]:
+        return ["auc", "accuracy", "log_loss"]
+
+    @property
+    def most_folds(self) -> tuple[int, str]:
+        sizes = np.sort(np.bincount(self.labels.codes))
+        return int(sizes[sizes > 0][-2:][0]), "rows each of two classes"
 
     @property
     def strata(self) -> np.ndarray:
@@ -76,6 +85,9 @@ class Classes(Outcome):
 
     def weighting(self, sampling: Sampling) -> tuple[np.ndarray, Weighting]:
         return self._design.evidence(sampling, self.labels)
+
+    def as_evidence(self, sampling: Sampling) -> Labels:
+        return self._design.as_evidence(sampling, self.labels)
 
     def fit_arguments(self) -> dict[str, Any]:
         return {"y": pd.Series(self.labels.classes[self.labels.codes], name=self.labels.name)}
@@ -105,6 +117,12 @@ class Classes(Outcome):
         yield "auc", average(risks.auc() for risks in self._risks(predicted, weights))
 
     def scores(self, predicted: np.ndarray, weights: np.ndarray) -> Iterator[tuple[str, Score]]:
+        return chain(self.risk_scores(predicted, weights), self.decision_scores(predicted, weights))
+
+    def risk_scores(
+        self, predicted: np.ndarray, weights: np.ndarray
+    ) -> Iterator[tuple[str, Score]]:
+        """The `scores` of the probabilities themselves."""
         codes, binary = self.labels.codes, len(self._shown) == 1
         of_truth = predicted[np.arange(len(codes)), codes]
         errors = np.einsum("ij,ij->i", predicted, predicted) - 2 * of_truth + 1
@@ -119,7 +137,11 @@ class Classes(Outcome):
             ratio = ratio_score(weights * (codes == code), weights * predicted[:, code])
             yield self._of(code, "observed_expected"), ratio
 
-        called = self._called(predicted)
+    def decision_scores(
+        self, predicted: np.ndarray, weights: np.ndarray
+    ) -> Iterator[tuple[str, Score]]:
+        """The `scores` of what is done with each row."""
+        codes, binary, called = self.labels.codes, len(self._shown) == 1, self._called(predicted)
         yield "accuracy", mean_score(right := called == codes, weights, "share")
         for code in self._shown:
             among = {"sensitivity": codes == code, "specificity": codes != code}
@@ -141,9 +163,9 @@ class Classes(Outcome):
         return {"decision_curve": risks.net_benefit(), "spread": risks.spread()}
 
     def references(self) -> dict[str, Any]:
-        from .references import ReferenceLogistic, ReferenceTree  # their imports are slow
+        from .references import reference_models  # their imports are slow
 
-        return {"tree": ReferenceTree(), "logistic": ReferenceLogistic()}
+        return reference_models("classes", "logistic")
 
     def notes(self) -> list[str]:
         called = "A row is called its most probable class."
@@ -200,3 +222,10 @@ class Classes(Outcome):
         else:
             return predicted.argmax(axis=1)
         return np.where(flagged, self.positive, 1 - self.positive)
+
+
+def check_threshold(threshold: Any) -> float | None:
+    """The risk from which a row is positive, if one is given."""
+    if not (threshold is None or (isinstance(threshold, Real) and 0 < float(threshold) < 1)):
+        raise ValueError(f"threshold must lie between 0 and 1, not {threshold!r}.")
+    return threshold

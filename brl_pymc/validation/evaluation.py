@@ -11,7 +11,7 @@ from ..data.unfamiliar import allow_unfamiliar_rows
 from .breakdown import by_prediction, by_rule, by_subgroup
 from .fitted import FittedModel, list_of
 from .misses import largest_misses
-from .results import Evaluation
+from .results import Evaluation, recorded
 from .rows import Rows, read_outcome
 from .scores import score_table
 from .shift import column_shift
@@ -32,7 +32,7 @@ def evaluate(
 
     Parameters
     ----------
-    model : any fitted model of this package, or a scikit-learn classifier
+    model : any fitted model of this package, or a scikit-learn classifier or regressor
     X, y
         The rows and their outcomes.
     sample_weight, groups, weight_type : optional
@@ -43,7 +43,8 @@ def evaluate(
     **options
         For classes: ``threshold``, the risk from which a row is positive, or ``costs`` or
         ``utilities`` as for ``decide``; ``pos_label``, the event, by default the model's; and
-        ``prevalence``, its true share if these rows have another.
+        ``prevalence``, its true share if these rows have another. For counts: ``exposure``. For
+        survival times: ``horizon``, by default the model's, and ``threshold``.
 
     Returns
     -------
@@ -86,6 +87,7 @@ def evaluate(
         outcome.curves(predicted, sampling.weights),
         weighting,
         notes,
+        recorded(sample_weight=sample_weight, groups=groups, **options),
         outcome.are_probabilities,
         rules,
         shift,

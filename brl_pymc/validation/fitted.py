@@ -16,7 +16,16 @@ if TYPE_CHECKING:
     from .outcome import Outcome
 
 
-class FittedModel:
+class SelectsColumns:
+    """A model that predicts from only some of the columns that it was given."""
+
+    @property
+    def columns_used_(self) -> list[str]:
+        """The columns that predictions need."""
+        raise NotImplementedError
+
+
+class FittedModel(SelectsColumns):
     """The interface of every estimator in this package.
 
     Code that differs by kind of model asks what `structure_` is, and code that differs by kind of

@@ -29,25 +29,23 @@ def largest_misses(rows: Rows, predicted: np.ndarray, model: Any) -> pd.DataFram
     if len(rows) > MOST_ROWS:
         some = np.sort(np.random.default_rng(0).choice(len(rows), MOST_ROWS, replace=False))
         rows, predicted = rows.take(some), predicted[some]
-    outcome, sampling, lines = rows.outcome, rows.sampling, []
+    outcome, sampling, tests = rows.outcome, rows.sampling, []
     expected = outcome.expected(predicted)
     for condition, inside in _subgroups(rows.grid, inputs):
-        size, weights = sampling.counts @ inside, sampling.weights * inside
-        if FEWEST_ROWS <= size < sampling.counts.sum():
-            for figure, name in enumerate(outcome.figures):
-                mean = float(weights @ expected[:, figure] / weights.sum())
-                seen = outcome.observed(figure, weights).estimate(sampling)
-                lines.append((condition, name, size, mean, seen))
-        if len(lines) >= _MOST_TESTS:
+        if FEWEST_ROWS <= (size := sampling.counts @ inside) < sampling.counts.sum():
+            for figure, predictions in enumerate(expected.T):
+                if not np.isnan(chance := outcome.misfit(figure, predictions, inside, sampling)):
+                    tests.append((chance, condition, inside, figure, size))
+        if len(tests) >= _MOST_TESTS:
             break
-    chances = np.array([seen.p_value(mean) for *_, mean, seen in lines])
     worst: list[tuple[Any, ...]] = []
-    for place in np.argsort(chances, kind="stable"):
-        condition, *figures, seen = lines[place]
+    for chance, condition, inside, figure, size in sorted(tests, key=lambda test: test[0]):
         # Of a column's overlapping cuts, the worst says it all.
         if all(condition.column != other.column for other, *_ in worst) and len(worst) < SHOWN:
-            p_value = min(chances[place] * len(lines), 1)
-            worst.append((condition, *figures, seen.value, *seen.interval(), p_value))
+            weights, p_value = sampling.weights * inside, min(chance * len(tests), 1)
+            seen = outcome.observed(figure, weights).estimate(sampling)
+            figures = size, outcome.mean(expected[:, figure], weights), seen.value, *seen.interval()
+            worst.append((condition, outcome.figures[figure], *figures, p_value))
     return pd.DataFrame([(describe([first]), *rest) for first, *rest in worst], columns=_COLUMNS)
 
 

@@ -1,13 +1,14 @@
 """What `evaluate` and `validate` need to know about a kind of target."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from ..data.labels import Labels
 from ..data.weights import Sampling, Weighting
 from .scores import Estimate, Score
 
@@ -37,6 +38,26 @@ class Outcome(ABC):
         return True
 
     @property
+    @abstractmethod
+    def compared(self) -> list[str]:
+        """The few scores by which models are compared."""
+
+    @property
+    def fixed_settings(self) -> dict[str, Any]:
+        """Parameters of an estimator that every refit must share, such as a horizon."""
+        return {}
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """How much each row counts in a mean of predictions: its exposure, if it has one."""
+        return np.ones(len(self))
+
+    @property
+    def most_folds(self) -> tuple[int, str]:
+        """How many folds can each be scored, and what there is one of for each."""
+        return len(self) // 2, "pairs of rows"
+
+    @property
     def strata(self) -> np.ndarray:
         """Codes that folds keep in balance, such as the class, or whether there was an event."""
         return np.zeros(len(self), np.intp)
@@ -48,6 +69,10 @@ class Outcome(ABC):
     @abstractmethod
     def weighting(self, sampling: Sampling) -> tuple[np.ndarray, Weighting]:
         """The weights that a fit would give the rows; see `evidence`."""
+
+    @abstractmethod
+    def as_evidence(self, sampling: Sampling) -> Labels:
+        """The outcomes with those weights, as a posterior holds its training rows."""
 
     @abstractmethod
     def fit_arguments(self) -> dict[str, Any]:
@@ -64,6 +89,15 @@ class Outcome(ABC):
     @abstractmethod
     def observed(self, figure: int, weights: np.ndarray) -> Score:
         """One of the `figures`, as these rows show it."""
+
+    def mean(self, expected: np.ndarray, weights: np.ndarray) -> float:
+        """One of the `figures`, as it is predicted for these rows together."""
+        return float(np.average(expected, weights=weights * self.sizes))
+
+    def misfit(self, figure: int, expected: np.ndarray, inside: np.ndarray, of: Sampling) -> float:
+        """The p-value of the gap between the `observed` and the `mean` in the rows `inside`."""
+        weights = of.weights * inside
+        return self.observed(figure, weights).estimate(of).p_value(self.mean(expected, weights))
 
     def events(self, figure: int, counts: np.ndarray) -> float:
         """How many events these rows had, where there are such."""
@@ -105,3 +139,9 @@ class Outcome(ABC):
         """`all_scores`, with their variances."""
         scores = self.all_scores(predicted, sampling.weights)
         return {name: score.estimate(sampling) for name, score in scores}
+
+
+def refuse_options(options: Mapping[str, Any], kind: str) -> None:
+    """Name an option that belongs to another kind of outcome."""
+    if options:
+        raise ValueError(f"{next(iter(options))} does not apply to a model of {kind}.")

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from ..data.unfamiliar import allow_unfamiliar_rows
-from .fitted import FittedModel, list_of
+from .fitted import FittedModel, SelectsColumns, list_of
 from .rows import Rows
 from .splits import Split
 
@@ -75,7 +75,7 @@ def _refit(task: Task, rows: Rows, alone: bool) -> Refit:
         predicted,
         None,
         of_fit,
-        getattr(model, "columns_used_", None),
+        model.columns_used_ if isinstance(model, SelectsColumns) else None,
         list_of(model),
         None if convergence is None else convergence.converged,
         model if task.split is None else None,

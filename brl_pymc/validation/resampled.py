@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .rows import Rows
-from .scores import BLANK, Estimate, Score
+from .scores import BLANK, RANGES, Estimate, Score
 from .splits import Split
 
 
@@ -135,6 +135,6 @@ def _corrected(apparent: Estimate, optimism: list[float]) -> Estimate:
         return Estimate(np.nan, np.nan)
     value, spread = apparent.value - float(np.mean(optimism)), float(np.var(optimism, ddof=1))
     variance = max(apparent.variance, spread) + spread / len(optimism)
-    if apparent.scale != "real":
-        value = float(np.clip(value, 0, 1 if apparent.scale == "share" else np.inf))
-    return apparent._replace(value=value, variance=variance)
+    return apparent._replace(
+        value=float(np.clip(value, *RANGES[apparent.scale])), variance=variance
+    )

@@ -21,7 +21,7 @@ from .fitted import FittedModel
 from .misses import largest_misses
 from .refits import Refit, Task, run_refits
 from .resampled import Bootstrapped, CrossValidated, OutOfBag, Resampled
-from .results import Validation
+from .results import Validation, recorded
 from .rows import Rows, read_outcome
 from .scores import score_table
 from .splits import Split, bootstrap_splits, fold_splits, time_splits
@@ -56,7 +56,7 @@ def validate(
 
     Parameters
     ----------
-    estimator : any estimator of this package, or a scikit-learn classifier
+    estimator : any estimator of this package, or a scikit-learn classifier or regressor
         It is cloned, so it need not be fitted and is not changed. A list from ``with_rules``
         keeps its rules in every refit.
     X, y, sample_weight
@@ -81,7 +81,7 @@ def validate(
     progress : bool or callable
         Count the fits on standard error, or call this with how many are done and their total.
     **options
-        As for `evaluate`, such as ``threshold`` or ``costs``.
+        As for `evaluate`, such as ``threshold``, ``costs``, ``exposure`` or ``horizon``.
 
     Returns
     -------
@@ -99,6 +99,7 @@ def validate(
         stated = {k: v for k, v in options.items() if k in ("prevalence", "pos_label") and k in own}
         estimator.set_params(**stated)
     outcome = read_outcome(estimator, y, options, fitted=False)
+    estimator.set_params(**outcome.fixed_settings)
     rows = Rows.read(grid, outcome, sample_weight, groups, own.get("weight_type", "auto"), by)
     rows = _one_row_each(rows)
     times = as_codes("time", time, len(grid), sort=True)
@@ -136,11 +137,7 @@ def validate(
     scored = np.flatnonzero(scores.is_scored)
     left_out, predicted = rows.take(scored), scores.left_out[scored]
     settings = {"method": method, "refits": len(splits), "random_state": random_state}
-    columns = {"sample_weight": sample_weight, "groups": groups, "time": time}
-    settings |= {
-        k: getattr(v, "name", None) or "given" for k, v in columns.items() if v is not None
-    }
-    settings["data_checksum"] = _checksum(rows)
+    settings |= recorded(sample_weight=sample_weight, groups=groups, time=time, **options)
     return Validation(
         whole.model,
         words,
@@ -158,11 +155,11 @@ def validate(
             *[_EDITED] * (edited is not None),
             *_troubles(by_refit, metrics.index[0]),
         ],
+        settings | {"data_checksum": _checksum(rows)},
         rows.outcome.are_probabilities,
         pd.concat(beside, names=["model"]) if beside else score_table({}),
         tally.result(grid.index if isinstance(grid, pd.DataFrame) else pd.RangeIndex(len(grid))),
         by_refit,
-        settings | {name: value for name, value in options.items() if value is not None},
     )
 
 

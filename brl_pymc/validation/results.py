@@ -8,14 +8,18 @@ from os import PathLike
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 import brl_pymc
 
 from ..data.weights import Weighting
+from .texts import score_text
 
 if TYPE_CHECKING:
     from .stability import Stability
+
+_COLUMNS = ("sample_weight", "groups", "time", "exposure")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,10 +42,12 @@ class Performance:
     calibration : DataFrame
         The ``observed`` rate and its interval against the ``predicted``, in bins of the latter.
     curves : dict of str to DataFrame
-        For two classes, the `decision_curve` and the `spread`.
+        For risks of one event, the `decision_curve` and the `spread`.
     weighting : Weighting
         How many rows were scored, and how many independent rows they are worth.
     notes : list of str
+    settings : dict
+        What was asked for. A column, such as of weights, is given by its name.
     """
 
     model: Any
@@ -53,25 +59,30 @@ class Performance:
     curves: dict[str, pd.DataFrame]
     weighting: Weighting
     notes: list[str]
+    settings: dict[str, Any]
     are_probabilities: bool
 
     @property
     def decision_curve(self) -> pd.DataFrame | None:
-        """For two classes, the net benefit at each threshold of the model, of all and of none."""
+        """For one event, the net benefit at each threshold of the model, of all and of none."""
         return self.curves.get("decision_curve")
 
     @property
     def spread(self) -> pd.DataFrame | None:
-        """For two classes, how the rows with and without the event are spread over the risks."""
+        """For one event, how the rows with and without it are spread over the risks."""
         return self.curves.get("spread")
 
     def plot(self) -> Any:
-        """Draw the calibration and, for two classes, the decision curve and the spread of risk."""
+        """Draw the calibration and, for one event, the decision curve and the spread of risk."""
         return brl_pymc.plot_performance(self)
 
     def report(self, path: str | PathLike[str]) -> Any:
         """Write the model and these figures as one HTML page; see `write_report`."""
         return brl_pymc.write_report(self, path)
+
+    def shown(self, score: float) -> str:
+        """A score as text."""
+        return score_text(score, not self.are_probabilities)
 
     @property
     def remarks(self) -> list[str]:
@@ -82,12 +93,12 @@ class Performance:
         return self.remarks
 
     def __repr__(self) -> str:
-        table = self.metrics.rename_axis(None).to_string(float_format="{:.3f}".format, na_rep="-")
+        table = self.metrics.rename_axis(None).to_string(float_format=self.shown, na_rep="-")
         remarks = [fill(remark, 100) for remark in self._under_table()]
         return "\n".join([fill(self.method, 100), "", table, "", *remarks]).rstrip()
 
     def _repr_html_(self) -> str:
-        table = self.metrics.to_html(float_format="{:.3f}".format, na_rep="-", border=0)
+        table = self.metrics.to_html(float_format=self.shown, na_rep="-", border=0)
         remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in self._under_table())
         return f"<p><strong>{html.escape(self.method)}</strong></p>{table}{remarks}"
 
@@ -129,14 +140,22 @@ class Validation(Performance):
     refits : DataFrame
         For each refit, its training ``rows``, its scores on the rows that it left out, whether it
         ``converged``, and the ``error`` that stopped it, if any.
-    settings : dict
-        What `validate` was asked for, and a checksum of the data.
     """
 
     references: pd.DataFrame
     stability: Stability
     refits: pd.DataFrame
-    settings: dict[str, Any]
 
     def _under_table(self) -> list[str]:
         return [*self.remarks, self.stability.summary]
+
+
+def recorded(**given: Any) -> dict[str, Any]:
+    """The settings that were given, with no row's values among them."""
+    settings = {name: value for name, value in given.items() if value is not None}
+    for name, value in settings.items():
+        if name in _COLUMNS and np.ndim(value):
+            settings[name] = (isinstance(value, pd.Series) and value.name) or "given"
+        elif isinstance(value, pd.DataFrame):
+            settings[name] = value.to_dict("index")
+    return settings

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit, logit
+from scipy.special import logit
 
+from .regression import LOGIT, last_coefficient
 from .scores import BLANK, Score
 
 THRESHOLDS = np.r_[1:10, 10:1000:10] / 1000
 _SPREAD_EDGES = np.arange(201) / 200
 _NEAR_CERTAIN = 1e-12
-_NEWTON_STEPS = 50
 
 
 class Risks:
@@ -77,24 +77,8 @@ class Risks:
         return self._weights * cells[2 * self._places + self._events]
 
     def _last_coefficient(self, inputs: np.ndarray, offset: np.ndarray) -> Score:
-        """Logistic regression by Newton's method; scikit-learn's takes no offset."""
-        totals = self._with + self._without
-
-        def fit(coefficients: np.ndarray) -> float:
-            odds = offset + coefficients @ inputs
-            return float(totals @ log_expit(odds) - self._without @ odds)
-
-        coefficients = np.zeros(len(inputs))
-        best = fit(coefficients)
-        for _ in range(_NEWTON_STEPS):
-            risks = expit(offset + coefficients @ inputs)
-            inverse = np.linalg.pinv((inputs * (totals * risks * (1 - risks))) @ inputs.T)
-            step = inverse @ (inputs @ (self._with - totals * risks))
-            if np.abs(step).max() < 1e-7 * (1 + np.abs(coefficients).max()):
-                pull = inverse[-1] @ inputs
-                value = float(coefficients[-1] + step[-1])
-                return Score(value, self._by_row(-risks * pull, (1 - risks) * pull))
-            while (new := fit(coefficients + step)) < best - 1e-12 * abs(best):
-                step /= 2
-            coefficients, best = coefficients + step, new
-        return BLANK
+        found = last_coefficient(LOGIT, inputs, offset, self._with, self._with + self._without)
+        if found is None:
+            return BLANK
+        value, risks, pull = found
+        return Score(value, self._by_row(-risks * pull, (1 - risks) * pull))

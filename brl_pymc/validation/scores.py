@@ -13,7 +13,10 @@ from scipy.special import betainc, stdtr, stdtrit
 
 from ..data.weights import Sampling
 
-type Scale = Literal["real", "positive", "share"]
+type Scale = Literal["real", "positive", "share", "gain"]  # a gain is 1 less a positive figure
+
+RANGES = {"real": (-np.inf, np.inf), "positive": (0, np.inf), "share": (0, 1), "gain": (-np.inf, 1)}
+_LEAST_FREEDOM = 0.5
 
 
 class Estimate(NamedTuple):
@@ -34,6 +37,9 @@ class Estimate(NamedTuple):
             half = np.sqrt(ratio * max(spread, 0) + ratio**2 / 4)
             low, high = (np.array([-half, half]) + value + ratio / 2) / (1 + ratio)
             return min(max(low, 0), value), max(min(high, 1), value)
+        if self.scale == "gain":
+            low, high = self._replace(value=1 - value, scale="positive").interval()
+            return 1 - high, 1 - low
         half = z * np.sqrt(self.variance)
         if self.scale == "real":
             return value - half, value + half
@@ -56,7 +62,7 @@ class Estimate(NamedTuple):
 
 
 class Score(NamedTuple):
-    """A figure, and each row's term in its error. `among` are the weights that a share is of."""
+    """A figure, and each row's term in its error. `among` are the weights of a mean's rows."""
 
     value: float
     influence: np.ndarray | None = None
@@ -72,11 +78,13 @@ class Score(NamedTuple):
             means = np.bincount(strata, terms) / np.maximum(np.bincount(strata, counts), 1e-300)
             terms = terms - counts * means[strata]
         variance, units, freedom = _squares(terms, sampling), np.nan, np.inf
-        if self.among is not None and self.scale == "share":
+        if self.among is not None:
             units = self.among.sum() ** 2 / _squares(self.among, sampling)
         if sampling.groups is not None:
             freedom = float(sampling.groups.max())
-            variance *= (freedom + 1) / freedom if freedom else np.nan
+        elif self.among is not None and self.scale != "share":
+            freedom = units - 1  # so a plain mean gets Student's interval
+        variance *= 1 + 1 / freedom if freedom > _LEAST_FREEDOM else np.nan
         return Estimate(self.value, variance, self.scale, units, freedom)
 
 
@@ -94,6 +102,14 @@ def ratio_score(above: np.ndarray, below: np.ndarray, scale: Scale = "positive")
         return BLANK
     value = float(above.sum() / total)
     return Score(value, (above - value * below) / total, scale, below)
+
+
+def quotient(above: Score, below: Score) -> Score:
+    """One positive score of the same rows over another."""
+    if above.influence is None or below.influence is None or not below.value > 0:
+        return BLANK
+    value = above.value / below.value
+    return Score(value, (above.influence - value * below.influence) / below.value, "positive")
 
 
 def average(scores: Iterable[Score]) -> Score:

@@ -18,19 +18,17 @@ class Split(NamedTuple):
     groups: np.ndarray | None = None
 
 
-def fold_splits(rows: Rows, folds: Any, seed: int | None) -> list[Split]:
+def fold_splits(rows: Rows, folds: Any, seed: int | None, fewest: int = 2) -> list[Split]:
     """Folds that are balanced in the outcome and keep groups whole, or those of a splitter.
 
-    There are fewer than `folds` if there are too few groups, or too few rows of a second class.
+    There are fewer than `folds`, down to the `fewest`, if there are too few groups or events.
     """
     strata, groups = rows.outcome.strata, rows.sampling.groups
     if not isinstance(folds, Integral):
         return [Split(*pair) for pair in folds.split(rows.grid, strata, groups)]
-    sizes = np.sort(np.bincount(strata))
-    most = groups.max() + 1 if groups is not None else sizes[sizes > 0][-2:][0]
-    if (n_folds := min(int(folds), int(most))) < 2:
-        what = "groups" if groups is not None else "rows of each of two classes"
-        raise ValueError(f"Cross-validation needs at least two {what}.")
+    most, what = rows.outcome.most_folds if groups is None else (int(groups.max()) + 1, "groups")
+    if (n_folds := min(int(folds), most)) < fewest:
+        raise ValueError(f"Cross-validation in {fewest} folds needs at least {fewest} {what}.")
     if groups is None:
         # With None, scikit-learn would advance NumPy's global state.
         splitter = StratifiedKFold(n_folds, shuffle=True, random_state=np.random.RandomState(seed))

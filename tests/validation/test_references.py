@@ -4,7 +4,9 @@ from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier
 
 from brl_pymc.data.labels import learn_labels
-from brl_pymc.validation.references import _LEAVES, _losses
+from brl_pymc.validation.references import ReferenceTree
+
+_LEAVES = ReferenceTree.settings
 
 
 def test_cutting_one_tree_short_scores_as_growing_each_size():
@@ -21,4 +23,6 @@ def test_cutting_one_tree_short_scores_as_growing_each_size():
             np.add.at(counts, (tree.apply(X[train]), y[train]), weights[train])
             seen = counts[tree.apply(X[test])]
             expected[index] -= weights[test] @ np.log(seen[range(500), y[test]] / seen.sum(axis=1))
-    assert_allclose(_losses(X, learn_labels(y, weights), KFold(3).split(X)), expected)
+    assert_allclose(
+        ReferenceTree().losses(X, learn_labels(y, weights), KFold(3).split(X)), expected
+    )

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -50,28 +49,28 @@ def plot_calibration(source: Any, X: Any = None, y: Any = None) -> Figure:
     side = 240 if len(worst) == 1 else 145
     grid = panels(rows, columns, 30 + side * columns, 40 + side * rows)
     for axes, outcome in zip(grid.flat, worst.index, strict=False):
-        _calibration_panel(axes, table[table["outcome"] == outcome])
-        title(axes, wrap(f"{checks.target} = {outcome}", side // 7, 2))
+        _calibration_panel(axes, table[table["outcome"] == outcome], checks.are_probabilities)
+        name = f"{checks.target} = {outcome}" if checks.are_probabilities else outcome
+        title(axes, wrap(name, side // 7, 2))
     for axes in grid.flat[len(worst) :]:
         axes.remove()
     figure = with_legend(grid[0, 0], *grid[0, 0].get_legend_handles_labels())
-    figure.supxlabel("Predicted probability", fontsize=SMALL, color=MUTED)
-    figure.supylabel("Observed rate", fontsize=SMALL, color=MUTED)
+    figure.supxlabel("Predicted", fontsize=SMALL, color=MUTED)
+    figure.supylabel("Observed", fontsize=SMALL, color=MUTED)
     return figure
 
 
-def _calibration_panel(axes: Axes, bins: pd.DataFrame) -> None:
-    bins = bins[bins["rows"] >= FEWEST_IN_BIN]
-    x = bins["predicted"]
-    top = min(1.1 * bins[["predicted", "observed", "upper"]].to_numpy().max(initial=0.01), 1)
-    axes.plot([0, top], [0, top], color=FAINT, linewidth=0.8, zorder=1)
+def _calibration_panel(axes: Axes, bins: pd.DataFrame, are_probabilities: bool) -> None:
+    bins = bins[bins["rows"] >= min(FEWEST_IN_BIN, bins["rows"].max())]
+    x, figures = bins["predicted"], bins[["predicted", "observed", "lower", "upper"]].to_numpy()
+    ends = [0 if are_probabilities else figures.min(), figures.max()]
+    axes.plot(ends, ends, color=FAINT, linewidth=0.8, zorder=1)
     axes.vlines(x, bins["lower"], bins["upper"], color=PALE_BLUE, lw=5, label="Expected (95%)")
     axes.plot(x, bins["observed"], "o", color=BLUE, markersize=4, label="Observed")
-    limits = top * np.array([-0.03, 1.03])
-    axes.set(xlim=limits, ylim=limits)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+        if are_probabilities:
+            axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def plot_length_curve(source: Any, X: Any = None, y: Any = None) -> Figure:

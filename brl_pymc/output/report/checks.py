@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from ...data.percent import percent
 from ...validation.checks.cases import REPLICATES
 from ...validation.checks.verdict import LEVEL, PredictiveChecks
 from ..plots.fit import plot_calibration
@@ -24,7 +23,7 @@ def checks_section(checks: PredictiveChecks | None) -> list[Block]:
     return [
         Verdict(checks.verdict, checks.passed),
         Paragraph(
-            f"The real labels are compared with {REPLICATES} sets of labels drawn from the "
+            f"The real outcomes are compared with {REPLICATES} sets of outcomes drawn from the "
             f"posterior. A check fails at p \N{LESS-THAN OR EQUAL TO} {LEVEL}, allowing for all "
             "the subgroups searched. Training rows make a mild test, and held-out rows a sterner "
             "one. Many rows reveal small misfits: judge the size of a gap as well."
@@ -33,23 +32,24 @@ def checks_section(checks: PredictiveChecks | None) -> list[Block]:
         Picture.of(
             plot_calibration(checks),
             "Calibration of the posterior's average prediction. On training rows a point may lie "
-            "outside its bar although the check passes, because the bins have seen the labels.",
+            "outside its bar although the check passes, because the bins have seen the outcomes.",
         ),
-        *(_subgroups(table, checks.target, text) for text, table in tables.items() if len(table)),
+        *(_subgroups(table, checks, text) for text, table in tables.items() if len(table)),
     ]
 
 
-def _subgroups(table: pd.DataFrame, target: str, caption: str) -> Grid:
+def _subgroups(table: pd.DataFrame, checks: PredictiveChecks, caption: str) -> Grid:
+    shown, of = checks.shown, checks.target if checks.are_probabilities else "Of"
     lines = [
         (
             line.subgroup,
             line.outcome,
             f"{line.rows:,}",
-            percent(line.observed),
-            f"{percent(line.predicted)} ({percent(line.lower)} to {percent(line.upper)})",
+            shown(line.observed),
+            f"{shown(line.predicted)} ({shown(line.lower)} to {shown(line.upper)})",
             f"{line.p_value:.3f}",
         )
         for line in table.head(SUBGROUPS_SHOWN).itertuples()
     ]
-    headings = ["Subgroup", target, "Rows", "Observed", "Predicted (95% range)", "p"]
+    headings = ["Subgroup", of, "Rows", "Observed", "Predicted (95% range)", "p"]
     return Grid.of(pd.DataFrame(lines, columns=headings), caption, (0, 1))

@@ -7,18 +7,25 @@ import numpy as np
 import pandas as pd
 
 from ...data.percent import percent
+from ...validation.breakdown import prediction_bins
 from ...validation.misses import FEWEST_ROWS
 from ...validation.results import Evaluation, Performance, Validation
 from ...validation.stability import TWIN_OVERLAP
+from ...validation.texts import DASH, figure_text, score_text
 from ..plots.performance import plot_performance
 from .blocks import Block, Grid, Paragraph, Picture, Verdict
 
 MOST_LINES = 15
 MISS_LEVEL = 0.01
-BLANK = "\N{EN DASH}"
 _NAMES = {
     "auc": "AUC",
     "brier": "Brier score",
+    "r_squared": "R\N{SUPERSCRIPT TWO}",
+    "rmse": "Root mean squared error",
+    "mae": "Mean absolute error",
+    "deviance": "Poisson deviance a row",
+    "coverage": "Coverage of predictive intervals",
+    "interval_width": "Mean width of predictive intervals",
     "observed_expected": "Observed / expected",
     "ppv": "Positive predictive value",
     "npv": "Negative predictive value",
@@ -26,7 +33,9 @@ _NAMES = {
     "utility": "Utility a row",
 }
 _IDEALS = {"calibration_slope": "1", "calibration_intercept": "0", "observed_expected": "1"}
+_IDEALS["coverage"] = "0.95"
 _IN_SUBGROUPS = ("calibration_slope", "observed_expected", "sensitivity", "specificity")
+_IN_SUBGROUPS += ("rmse", "coverage")
 _NOT_VALIDATED = (
     "Not validated: the figures on this page are apparent, since they come from the rows that the "
     "model was fitted to. validate(estimator, X, y) or evaluate(model, X, y) gives figures for "
@@ -42,7 +51,7 @@ def headline(result: Performance | None) -> Verdict:
     trusted = not (
         (isinstance(result, Evaluation) and result.is_apparent) or np.isnan(line.iloc[0])
     )
-    return Verdict(f"{_name(name)} {_with_interval(line)}. {result.method}", trusted)
+    return Verdict(f"{_name(name)} {_with_interval(line, result.shown)}. {result.method}", trusted)
 
 
 def scores_section(result: Performance | None) -> list[Block]:
@@ -64,8 +73,8 @@ def scores_section(result: Performance | None) -> list[Block]:
         text = "The figures are validated only if these rows had no part in making the model."
     table = {
         "Score": metrics.index.map(_name_and_ideal),
-        f"{heading} (95% interval)": metrics.apply(_with_interval, axis=1),
-        **{name.capitalize(): metrics[name].map(_number) for name in metrics.columns[3:]},
+        f"{heading} (95% interval)": metrics.apply(_with_interval, axis=1, shown=result.shown),
+        **{name.capitalize(): metrics[name].map(result.shown) for name in metrics.columns[3:]},
     }
     blocks: list[Block] = [Paragraph(f"{result.method} {text}"), Grid.of(pd.DataFrame(table))]
     blocks.append(Paragraph(" ".join(result.remarks)))
@@ -82,7 +91,8 @@ def scores_section(result: Performance | None) -> list[Block]:
 def failures_section(result: Performance | None) -> list[Block]:
     if result is None:
         return [Paragraph("Not shown: this needs new rows. The predictive checks come nearest.")]
-    blocks = [_subgroups(str(by), t) for by, t in result.subgroups.groupby(level=0, sort=False)]
+    named = result.subgroups.groupby(level=0, sort=False)
+    blocks = [_subgroups(str(by), table, result.shown) for by, table in named]
     if not blocks:
         blocks = [Paragraph("No subgroups were named; by= or --by scores any apart.")]
     blocks += _misses(result)
@@ -113,15 +123,16 @@ def stability_section(result: Performance | None) -> list[Block]:
         blocks.append(Grid.of(pd.DataFrame(table), "The columns that are used most.", (0, 1)))
     rows = stability.rows.dropna(subset="movement")
     if len(rows):
-        fifths = pd.qcut(rows["prediction"], 5, duplicates="drop", labels=False).fillna(0)
-        means = rows.groupby(fifths).mean()
+        bins = rows.groupby(prediction_bins(rows["prediction"].to_numpy()))
+        means = bins.mean()
         table = {
             "Mean prediction": means["prediction"].map(shown),
-            "Rows": fifths.value_counts().sort_index().map(_count),
+            "Rows": bins.size().map(_count),
             "Lowest refit": means["lowest"].map(shown),
             "Highest refit": means["highest"].map(shown),
-            "Decisions changed": means["decision_changes"].map(_percent),
         }
+        if not np.isnan(stability.decision_changes):
+            table["Decisions changed"] = means["decision_changes"].map(figure_text)
         caption = "How far the refits move a row, on average, from low predictions to high ones."
         blocks.append(Grid.of(pd.DataFrame(table), caption))
     return blocks
@@ -140,21 +151,21 @@ def _rules(rules: pd.DataFrame, shown: Callable[[float], str]) -> Grid:
         "Printed": printed.apply(in_words, axis=1),
         "Events of rows" if rules["events"].any() else "Rows": counts,
         "Observed": rules[["observed", "lower", "upper"]].apply(in_words, axis=1),
-        "Share in training": rules["training_share"].map(_percent),
-        "Share here": rules["share"].map(_percent),
+        "Share in training": rules["training_share"].map(figure_text),
+        "Share here": rules["share"].map(figure_text),
     }
     caption = "What each rule prints beside what its rows here show, both with 95% intervals."
     return Grid.of(pd.DataFrame(table), caption, range(len(table) - 5))
 
 
-def _subgroups(by: str, scores: pd.DataFrame) -> Block:
+def _subgroups(by: str, scores: pd.DataFrame, shown: Callable[[float], str]) -> Block:
     names = scores.index.get_level_values("score").unique()
     chosen = [name for name in names if name in (names[0], *_IN_SUBGROUPS)]
     chosen = chosen if len(chosen) > 2 else list(names[:3])
     lines = []
     for level, table in scores.groupby(level="subgroup", sort=False):
         table = table.droplevel([0, 1])
-        cells = [_with_interval(table.loc[name], gap="\n") for name in chosen]
+        cells = [_with_interval(table.loc[name], shown, gap="\n") for name in chosen]
         lines.append([level, _count(table["rows"].iloc[0]), *cells])
     frame = pd.DataFrame(lines, columns=[by, "Rows", *map(_name, chosen)])
     return Grid.of(frame, f"Scores by {by}, with 95% intervals. A dash means too few rows to tell.")
@@ -177,7 +188,7 @@ def _misses(result: Performance) -> list[Block]:
         "Observed (95% interval)": misses[["observed", "lower", "upper"]].apply(
             partial(_with_interval, shown=shown), axis=1
         ),
-        "p": misses["p_value"].map(lambda p: "<0.001" if p < 0.001 else _number(p)),
+        "p": misses["p_value"].map(lambda p: "<0.001" if p < 0.001 else score_text(p)),
     }
     caption = (
         "The subgroups that are predicted worst, among all of a single input. The p-values allow "
@@ -192,9 +203,9 @@ def _shift(shift: pd.DataFrame) -> Grid:
     table = {
         "Column": shift.index,
         "Part that moved most": shift["part"],
-        "In training": shift["training_share"].map(_percent),
-        "Here": shift["share"].map(_percent),
-        "Stability index": shift["psi"].map(_number),
+        "In training": shift["training_share"].map(figure_text),
+        "Here": shift["share"].map(figure_text),
+        "Stability index": shift["psi"].map(score_text),
         "Beyond chance": _yes_or_no(shift["psi"] > shift["by_chance"]),
     }
     caption = (
@@ -216,21 +227,11 @@ def _name_and_ideal(score: str) -> str:
 
 
 def _formatter(result: Performance) -> Callable[[float], str]:
-    return _percent if result.are_probabilities else _number
-
-
-def _number(value: float) -> str:
-    if np.isnan(value):
-        return BLANK
-    return f"{value:z.3f}" if abs(value) < 100 else f"{value:,.0f}"
-
-
-def _percent(value: float) -> str:
-    return BLANK if np.isnan(value) else percent(value)
+    return partial(figure_text, is_probability=result.are_probabilities)
 
 
 def _whole_percent(value: float) -> str:
-    return BLANK if np.isnan(value) else percent(value, 0)
+    return DASH if np.isnan(value) else percent(value, 0)
 
 
 def _count(value: float) -> str:
@@ -241,7 +242,7 @@ def _yes_or_no(flags: pd.Series) -> np.ndarray:
     return np.where(flags, "yes", "no")
 
 
-def _with_interval(line: pd.Series, shown: Callable[[float], str] = _number, gap: str = " ") -> str:
+def _with_interval(line: pd.Series, shown: Callable[[float], str], gap: str = " ") -> str:
     """The first three figures of a line: an estimate and its bounds."""
     value, low, high = line.iloc[:3]
-    return BLANK if np.isnan(value) else f"{shown(value)}{gap}({shown(low)} to {shown(high)})"
+    return DASH if np.isnan(value) else f"{shown(value)}{gap}({shown(low)} to {shown(high)})"

@@ -25,17 +25,18 @@ def list_section(source: Any, posterior: Posterior) -> list[Block]:
     if not posterior.has_rows and list_of(source) is None:
         return [Paragraph(_NO_ROWS.format("the list"))]
     rules = printed_list(source)
-    averaged = getattr(source, "predict_with", "list") == "posterior"
+    is_estimator = list_of(source) is not None
+    averaged = is_estimator and source.predict_with == "posterior"
+    origin = "The list is fitted to the posterior's predictions."
+    if is_estimator and source.edited_rules is not None:
+        origin = "The rules are the user's own, and their figures come from the posterior."
     role = (
         "This model predicts with the average over the posterior; the list only summarises it."
         if averaged
         else "Predictions are exactly what it says."
     )
     return [
-        Paragraph(
-            "Read from the top, and stop at the first rule that matches. "
-            f"The list is fitted to the posterior's predictions. {role}"
-        ),
+        Paragraph(f"Read from the top, and stop at the first rule that matches. {origin} {role}"),
         Picture.of(
             plot_rule_list(rules), "The list, with the training rows that each rule decides."
         ),

@@ -34,8 +34,8 @@ def settings_section(source: Any, result: Performance | None, facts: dict[str, s
             if len(frame) > MOST_COLUMNS:
                 caption += f" These are the first {MOST_COLUMNS} of {len(frame):,}."
             blocks.append(Grid.of(frame.head(MOST_COLUMNS), caption, (0, 1, 2)))
-    if isinstance(result, Validation):
-        lines["Validation"] = ", ".join(f"{k}={v!r}" for k, v in result.settings.items())
+    if result is not None and result.settings:
+        lines[type(result).__name__] = ", ".join(f"{k}={v!r}" for k, v in result.settings.items())
     lines |= facts
     if isinstance(source, BaseEstimator):
         settings = source.get_params(deep=False)

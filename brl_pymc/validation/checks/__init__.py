@@ -1,1 +1,1 @@
-"""Posterior predictive checks, for any classifier that has draws of its class probabilities."""
+"""Posterior predictive checks, for every model of this package."""

@@ -1,29 +1,34 @@
 """Labelled rows, what a posterior says of them, and the subgroups to look at."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ...data.labels import Labels
-from ...data.table import Table
-from ...posterior.draws import Posterior
-from ...posterior.inclusion import visits
-from ...posterior.predictions import Ensemble
-from ...posterior.subsample import take_rows
 from ...rules.antecedents import Antecedents
 
 REPLICATES = 199
 
 
+class Draws(NamedTuple):
+    """What the posterior says of one figure in a block of rows, each as (draw, row)."""
+
+    levels: np.ndarray  # from 0 to 1: how high the prediction is
+    means: np.ndarray
+    variances: np.ndarray
+    outcomes: np.ndarray  # drawn
+
+
 @dataclass(frozen=True)
 class Cases:
-    """Rows of equal weight.
+    """Rows of equal weight. Each class that is checked is one figure.
 
     Attributes
     ----------
     labels : Labels
-    probabilities : iterable of ndarray (draw, row, class)
+    thetas : iterable of ndarray (draw, row, class or parameter)
         `REPLICATES` posterior draws for one block of rows after another.
     pool, bits
         The subgroups, and their rows as (antecedent, word).
@@ -32,33 +37,44 @@ class Cases:
     """
 
     labels: Labels
-    probabilities: Iterable[np.ndarray]
+    thetas: Iterable[np.ndarray]
     pool: Antecedents
     bits: np.ndarray
     used: np.ndarray
 
+    are_probabilities: ClassVar[bool] = True
 
-def training_cases(posterior: Posterior, rows: np.ndarray) -> Cases:
-    """Some of a rule list's own training rows."""
-    bits = take_rows(posterior.training.bits, np.arange(len(posterior.basis)), rows)
-    return _rule_list_cases(posterior, bits, posterior.labels.take(rows))
+    @property
+    def figures(self) -> np.ndarray:
+        """Their names."""
+        return self.labels.classes[self._checked]
 
+    @property
+    def real(self) -> np.ndarray:
+        """The outcomes that were observed, as (figure, row)."""
+        return self.labels.codes == self._checked[:, None]
 
-def new_cases(posterior: Posterior, table: Table, labels: Labels) -> Cases:
-    """Any rows, under a rule list."""
-    return _rule_list_cases(posterior, posterior.basis.bits(table), labels)
+    @property
+    def exposures(self) -> np.ndarray | None:
+        """What a sum of outcomes is divided by, unless it is the number of rows."""
+        return None
 
+    def draws(self, rng: np.random.Generator) -> Iterator[list[Draws]]:
+        """For one block of rows after another, the draws of each figure."""
+        for theta in self.thetas:
+            left, codes = rng.random(theta.shape[:2]), np.zeros(theta.shape[:2], np.uint8)
+            for code in range(theta.shape[2] - 1):
+                left -= theta[..., code]
+                codes += left >= 0
+            chances = {code: np.ascontiguousarray(theta[..., code]) for code in self._checked}
+            yield [Draws(p, p, p * (1 - p), codes == code) for code, p in chances.items()]
 
-def _rule_list_cases(posterior: Posterior, bits: np.ndarray, labels: Labels) -> Cases:
-    ensemble = Ensemble.of(posterior)
-    kept = np.arange(REPLICATES) * len(ensemble.lists) // REPLICATES
-    ensemble = replace(ensemble, lists=ensemble.lists[kept], theta=ensemble.theta[kept])
+    def rates(self, sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        """Sums of outcomes in so many rows, or so much exposure, as the figure that is shown."""
+        return sums / sizes
 
-    probabilities = (block for _, block in ensemble.blocks(bits[ensemble.used], len(labels)))
-    members = posterior.members
-    uses = np.bincount(
-        members.ravel() + 1, visits(posterior).repeat(members.shape[1]), len(bits) + 1
-    )
-    return Cases(
-        labels, probabilities, posterior.basis, bits, 2 * uses[1:] >= posterior.lengths.size
-    )
+    @property
+    def _checked(self) -> np.ndarray:
+        """Of two classes, the second tells all."""
+        n_classes = len(self.labels.classes)
+        return np.arange(n_classes) if n_classes > 2 else np.array([1])

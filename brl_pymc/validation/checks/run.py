@@ -1,4 +1,4 @@
-"""The predictive checks of any of the four classifiers."""
+"""The predictive checks of any model of this package."""
 
 from dataclasses import replace
 from numbers import Integral
@@ -7,19 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_scalar
+from sklearn.utils.validation import check_is_fitted
 
-from ...data.labels import Design, Labels
+from ...data.labels import Labels
+from ...data.responses import read_times
 from ...data.table import Grid, Table, column_names, encode_table, learn_table
 from ...posterior.draws import Posterior, as_posterior
-from ...posterior.subsample import plain_rows
+from ...posterior.subsample import plain_rows, take_rows
+from ...rules.rule_list import RuleList
 from ..classes import Classes
 from ..fitted import FittedModel, list_of, network_of
+from ..numeric import Counts, Numbers
+from ..outcome import Outcome
 from ..rows import Rows
-from .cases import Cases, new_cases, training_cases
+from ..survival import Times
+from .cases import Cases
+from .list_cases import list_cases
 from .network_cases import lookups, network_cases
 from .verdict import PredictiveChecks, run_checks
 
 MOST_PROBABILITIES = 100_000  # rows x classes
+MOST_NUMBERS = 10_000  # rows, of an outcome without classes
 MOST_LOOKUPS = 3_000_000  # rows x classes x the table cells that a network reads for a row
 FEWEST_SAMPLED = 500
 
@@ -34,39 +42,48 @@ def predictive_checks(
     sample_weight: Any = None,
     groups: Any = None,
     weight_type: str = "auto",
+    exposure: Any = None,
     max_rows: int | None = None,
     random_state: Any = 0,
 ) -> PredictiveChecks:
-    """Compare real labels with labels drawn from the posterior.
+    """Compare real outcomes with outcomes drawn from the posterior.
 
-    The checks are calibration, class rates in subgroups that the model does not use, and a search
+    The checks are calibration, the outcome in subgroups that the model does not use, and a search
     for the subgroup that it fits worst. A true model fails each at most about once in a hundred.
 
     Parameters
     ----------
-    source : any fitted classifier of this package, or the result of ``pm.sample``
+    source : any fitted model of this package, or the result of ``pm.sample``
     X, y : optional
         Rows to check on; held-out rows make the sterner test. By default a rule list uses its
         training rows. Networks and saved models keep none, so they need these.
     sample_weight, groups, weight_type : optional
         As for a fit. Rows with sampling weights or in groups are thinned to independent ones.
+    exposure : array-like, optional
+        Of these rows, for a model of counts.
     max_rows : int, optional
-        Of more rows, a random sample is checked. By default 50,000, or fewer for many classes or
-        a large network, so that the checks take seconds.
+        Of more rows, a random sample is checked. By default 50,000, or fewer for many classes, a
+        large network or an outcome without classes, so that the checks take seconds.
     random_state : int or Generator, optional
 
     Returns
     -------
     PredictiveChecks
     """
-    if (X is None) != (y is None) or (X is None and not (sample_weight is None and groups is None)):
+    has_more = any(each is not None for each in (sample_weight, groups, exposure))
+    if (X is None) != (y is None) or (X is None and has_more):
         raise ValueError("Give both X and y to check on those rows, or none of X, y and weights.")
     if max_rows is not None:
         check_scalar(max_rows, "max_rows", Integral, min_val=1)
     rng = np.random.default_rng(random_state)
-    checks = _check(source, X, y, (sample_weight, groups, weight_type), max_rows, rng)
+    if X is None:
+        checks = _check_training_rows(source, max_rows, rng)
+    else:
+        outcome = _outcome(source, y, **({} if exposure is None else {"exposure": exposure}))
+        given = Rows.read(X, outcome, sample_weight, groups, weight_type, None)
+        checks = _check_rows(source, given, max_rows, rng)
     printed = list_of(source)
-    if printed is not None and len(printed.classes) == 2 and printed.positive == 0:
+    if isinstance(printed, RuleList) and len(printed.classes) == 2 and printed.positive == 0:
         return _of_other_class(checks, printed.classes[0])
     return checks
 
@@ -84,36 +101,41 @@ def _of_other_class(checks: PredictiveChecks, label: Any) -> PredictiveChecks:
     return replace(checks, calibration=calibration, subgroups=subgroups, search=search)
 
 
-def _check(
-    source: Any, X: Any, y: Any, design: tuple, max_rows: int | None, rng: np.random.Generator
+def _outcome(source: Any, y: Any, **options: Any) -> Outcome:
+    if isinstance(source, FittedModel):
+        check_is_fitted(source)
+        return source.outcome(y, **options)
+    posterior = as_posterior(source)
+    family: Any = posterior.family
+    if family is None:
+        return Classes.read(y, (posterior.target, posterior.classes), **options)
+    if family.name == "survival":
+        return Times.read(read_times(y), family.horizon, **options)
+    return (Counts if family.name == "poisson" else Numbers).read(y, **options)
+
+
+def _check_rows(
+    source: Any, given: Rows, max_rows: int | None, rng: np.random.Generator
 ) -> PredictiveChecks:
-    sample_weight, groups, weight_type = design
-    if network_of(source) is None:
-        target, classes = as_posterior(source).target, as_posterior(source).classes
-    elif X is None:
-        raise ValueError(f"A network keeps no training rows; {_GIVE_ROWS}")
-    else:
-        target, classes = source.target_, source.classes_
-    if X is None:
-        return _check_training_rows(as_posterior(source), max_rows, rng)
-    outcome = Classes.read(y, (target, classes))
-    given = Rows.read(X, outcome, sample_weight, groups, weight_type, None)
-    assert isinstance(given.outcome, Classes)
-    labels = Design().as_evidence(given.sampling, given.outcome.labels)
+    labels = given.outcome.as_evidence(given.sampling)
     cases_of = _rule_list_cases if network_of(source) is None else _network_cases
     cases = cases_of(source, given.grid, labels, max_rows, rng)
     if (weighting := labels.weighting) is not None:  # the rows keep their own mix of classes
-        cases = replace(cases, probabilities=map(weighting.to_sample, cases.probabilities))
+        cases = replace(cases, thetas=map(weighting.to_sample, cases.thetas))
     return run_checks(cases, rng, total_rows=_total(labels), on_training_rows=False)
 
 
 def _check_training_rows(
-    posterior: Posterior, max_rows: int | None, rng: np.random.Generator
+    source: Any, max_rows: int | None, rng: np.random.Generator
 ) -> PredictiveChecks:
-    if not posterior.has_rows:
+    if network_of(source) is not None:
+        raise ValueError(f"A network keeps no training rows; {_GIVE_ROWS}")
+    if not (posterior := as_posterior(source)).has_rows:
         raise ValueError(f"This model was saved without its training rows; {_GIVE_ROWS}")
-    labels, most = posterior.labels, max_rows or MOST_PROBABILITIES // len(posterior.classes)
-    cases = training_cases(posterior, _independent_rows(labels, most, rng))
+    labels = posterior.labels
+    rows = _independent_rows(labels, max_rows or _most_rows(posterior), rng)
+    bits = take_rows(posterior.training.bits, np.arange(len(posterior.basis)), rows)
+    cases = list_cases(posterior, bits, labels.take(rows))
     return run_checks(cases, rng, total_rows=_total(labels), on_training_rows=True)
 
 
@@ -121,13 +143,18 @@ def _rule_list_cases(
     source: Any, grid: Grid, labels: Labels, max_rows: int | None, rng: np.random.Generator
 ) -> Cases:
     posterior = as_posterior(source)
-    rows = _independent_rows(labels, max_rows or MOST_PROBABILITIES // len(labels.classes), rng)
+    rows = _independent_rows(labels, max_rows or _most_rows(posterior), rng)
     read = source.encode_rows if isinstance(source, FittedModel) else encode_table
     table = read(grid.take(rows, axis=0), posterior.basis.columns)
-    cases = new_cases(posterior, table, labels.take(rows))
+    cases = list_cases(posterior, posterior.basis.bits(table), labels.take(rows))
     if (weighting := posterior.weighting) is None:
         return cases
-    return replace(cases, probabilities=map(weighting.to_population, cases.probabilities))
+    return replace(cases, thetas=map(weighting.to_population, cases.thetas))
+
+
+def _most_rows(posterior: Posterior) -> int:
+    has_classes = posterior.family is None
+    return MOST_PROBABILITIES // len(posterior.classes) if has_classes else MOST_NUMBERS
 
 
 def _network_cases(

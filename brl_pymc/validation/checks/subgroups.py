@@ -1,19 +1,20 @@
-"""Class rates within subgroups, against those of labels drawn from the model."""
+"""Outcomes within subgroups, against those that are drawn from the model."""
 
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from ...data.bitsets import count, pack
+from ...data.bitsets import count, pack, unpack
 from ...data.conditions import describe
 from ...rules.counting import overlaps
 from .cases import Cases
-from .surprise import checked_classes, largest, p_values, rate_table, z_scores
+from .surprise import largest, p_values, rate_table, z_scores
 
 FEWEST_ROWS = 10
 MOST_PAIRS = 20_000
 WORST_SHOWN = 20
+_MOST_TERMS = 40_000_000  # pairs x rows
 _TIE_BREAK = 0.001
 _COUNTS_AT_ONCE = 1 << 19
 
@@ -21,12 +22,11 @@ _COUNTS_AT_ONCE = 1 << 19
 class Subgroups:
     """Scores subgroups, each given as two antecedents that must both hold; they may be the same."""
 
-    def __init__(self, cases: Cases, labels: np.ndarray) -> None:
-        self._cases = cases
-        self._checked = checked_classes(len(cases.labels.classes))
-        members = np.stack([pack(labels == code) for code in self._checked], axis=1)
-        self._shape = members.shape[:2]
-        self._by_word = members.reshape(-1, members.shape[-1]).T.copy()
+    def __init__(self, cases: Cases, outcomes: np.ndarray) -> None:
+        """`outcomes` are the real and the replicated ones, as (1 + draw, figure, row)."""
+        self._cases, self._shape, self._n_rows = cases, outcomes.shape[:2], outcomes.shape[2]
+        flat = outcomes.reshape(-1, self._n_rows)
+        self._summed = (pack(flat) if cases.are_probabilities else flat).T.copy()
         self._singles = np.flatnonzero([len(each) == 1 for each in cases.pool.conjunctions])
         names = [each[0].column.name for each in cases.pool.conjunctions]
         self._column = np.unique(names, return_inverse=True)[1]
@@ -39,7 +39,9 @@ class Subgroups:
     def search(self, rng: np.random.Generator) -> tuple[float, pd.DataFrame]:
         """The p-value of the worst fit among the pool and pairs of conditions, and the worst."""
         whole = np.arange(len(self._cases.pool))
-        most = MOST_PAIRS * 3 // max(len(self._checked), 3)
+        most = MOST_PAIRS * 3 // max(self._shape[1], 3)
+        if not self._cases.are_probabilities:  # numbers cannot be summed 64 at a time
+            most = min(most, _MOST_TERMS // self._n_rows)
         pairs = self._singles[_pairs(len(self._singles), most, rng)]
         p_value, table = self._score(np.vstack([whole[:, None].repeat(2, 1), pairs]), 500)
         distinct = table.drop_duplicates(["rows", "observed", "predicted"], ignore_index=True)
@@ -58,13 +60,16 @@ class Subgroups:
         kept = order[sizes[order] >= FEWEST_ROWS][:n_kept]
         place = np.abs(real[kept]).argmax(axis=1)
         counts = np.empty((self._shape[0], len(kept)))
+        exposures = sizes[kept].astype(float)
         for block in self._blocks(len(kept)):
+            if (of_rows := self._cases.exposures) is not None:
+                exposures[block] = unpack(self._rows(groups[kept[block]]), self._n_rows) @ of_rows
             by_class = self._count(groups[kept[block]])[0]
             counts[:, block] = by_class[:, np.arange(by_class.shape[1]), place[block]]
         z = real[kept, place]
-        table = rate_table(counts, sizes[kept])
+        table = rate_table(self._cases.rates(counts, exposures), sizes[kept])
         table.insert(0, "subgroup", pd.Series(map(self._name, groups[kept]), dtype=str))
-        table.insert(1, "outcome", self._cases.labels.classes[self._checked[place]])
+        table.insert(1, "outcome", self._cases.figures[place])
         table = table.assign(z=z.astype(float), p_value=p_values(np.abs(z)[:, None], extremes[1:]))
         return float(p_values(extremes[0], extremes[1:])), table
 
@@ -89,18 +94,27 @@ class Subgroups:
     def _margins(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The single conditions' counts and shares of the rows, and the counts in all rows."""
         counts, sizes = self._count(self._singles[:, None].repeat(2, 1))
-        totals = count(self._by_word.T).reshape(self._shape)[:, None]
-        shares = sizes[:, None] / len(self._cases.labels)
+        totals = self._sums(pack(np.ones((1, self._n_rows), bool)))
+        shares = sizes[:, None] / self._n_rows
         return counts.astype(np.float32), shares.astype(np.float32), totals.astype(np.float32)
 
     def _blocks(self, n_groups: int) -> list[slice]:
-        step = max(_COUNTS_AT_ONCE // max(self._by_word.shape), 1)
+        step = max(_COUNTS_AT_ONCE // max(self._summed.shape), 1)
         return [slice(start, start + step) for start in range(0, n_groups, step)]
 
     def _count(self, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The counts (labels, group, class) and the groups' sizes."""
-        rows = self._cases.bits[groups[:, 0]] & self._cases.bits[groups[:, 1]]
-        return overlaps(rows, self._by_word).reshape(-1, *self._shape).swapaxes(0, 1), count(rows)
+        """The groups' sums (outcomes, group, figure) and their sizes."""
+        return self._sums(rows := self._rows(groups)), count(rows)
+
+    def _rows(self, groups: np.ndarray) -> np.ndarray:
+        return self._cases.bits[groups[:, 0]] & self._cases.bits[groups[:, 1]]
+
+    def _sums(self, rows: np.ndarray) -> np.ndarray:
+        if self._cases.are_probabilities:
+            sums = overlaps(rows, self._summed)
+        else:
+            sums = unpack(rows, self._n_rows).astype(np.float32) @ self._summed
+        return sums.reshape(-1, *self._shape).swapaxes(0, 1)
 
     def _name(self, group: np.ndarray) -> str:
         pool = self._cases.pool

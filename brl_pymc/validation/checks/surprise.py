@@ -1,7 +1,7 @@
-"""How unusual the real labels are among labels drawn from the model.
+"""How unusual the real outcomes are among outcomes drawn from the model.
 
-Counts have the real labels first on their first axis, and the replicates after them. All get the
-same treatment, so the real labels' rank is a p-value that allows for the whole search.
+Counts have the real outcomes first on their first axis, and the replicates after them. All get the
+same treatment, so the real outcomes' rank is a p-value that allows for the whole search.
 """
 
 import numpy as np
@@ -23,7 +23,7 @@ def z_scores(counts: np.ndarray) -> np.ndarray:
 
 
 def largest(z: np.ndarray) -> np.ndarray:
-    """The most extreme z-score for each set of labels."""
+    """The most extreme z-score for each set of outcomes."""
     return np.abs(z).reshape(len(z), -1).max(axis=1, initial=0)
 
 
@@ -32,14 +32,8 @@ def p_values(real: np.ndarray, replicated: np.ndarray) -> np.ndarray:
     return (1 + (replicated >= real).sum(axis=-1)) / (1 + replicated.shape[-1])
 
 
-def rate_table(counts: np.ndarray, sizes: np.ndarray) -> pd.DataFrame:
-    """From counts (labels, group): the real rates, and the replicates' mean and 95% range."""
-    rates = counts / sizes
+def rate_table(rates: np.ndarray, n_rows: np.ndarray) -> pd.DataFrame:
+    """From rates (outcomes, group): the real ones, and the replicates' mean and 95% range."""
     lower, upper = np.quantile(rates[1:], INTERVAL, axis=0).reshape(2, -1)
-    table = {"rows": sizes, "observed": rates[0], "predicted": rates[1:].mean(axis=0)}
+    table = {"rows": n_rows, "observed": rates[0], "predicted": rates[1:].mean(axis=0)}
     return pd.DataFrame(table).assign(lower=lower, upper=upper)
-
-
-def checked_classes(n_classes: int) -> np.ndarray:
-    """Of two classes, the second tells all."""
-    return np.arange(n_classes) if n_classes > 2 else np.array([1])

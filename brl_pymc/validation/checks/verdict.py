@@ -2,11 +2,12 @@
 
 import html
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...data.percent import percent
+from ..texts import figure_text
 from .calibration import Calibration
 from .cases import REPLICATES, Cases
 from .subgroups import FEWEST_ROWS, Subgroups
@@ -16,10 +17,10 @@ LEVEL = 0.01
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PredictiveChecks:
-    """How real labels compare with labels drawn from the posterior. Print it for a report.
+    """How real outcomes compare with those drawn from the posterior. Print it for a report.
 
-    Each table gives, for a class (``outcome``) in some ``rows``, its ``observed`` and
-    ``predicted`` rate, the 95% range of the drawn rates (``lower``, ``upper``) and a ``z`` score.
+    Each table gives, for a class or a mean (``outcome``) in some ``rows``, its ``observed`` and
+    ``predicted`` value, the 95% range of the drawn ones (``lower``, ``upper``) and a ``z`` score.
     A subgroup's ``p_value`` allows for all the others that were looked at.
 
     Attributes
@@ -27,7 +28,7 @@ class PredictiveChecks:
     p_values : Series
         One for each check. A check fails at 0.01 or less.
     calibration : DataFrame
-        Rows binned by predicted probability.
+        Rows binned by their prediction.
     subgroups : DataFrame
         Single conditions, the worst fitted first, less any that is a rule of most sampled lists.
     search : DataFrame
@@ -46,6 +47,7 @@ class PredictiveChecks:
     rows: int
     total_rows: int
     on_training_rows: bool
+    are_probabilities: bool
 
     @property
     def passed(self) -> bool:
@@ -87,10 +89,15 @@ class PredictiveChecks:
         if table.empty:
             return f"no subgroup has {FEWEST_ROWS} rows"
         worst = next(table.itertuples())
+        figure = f"{self.target} = {worst.outcome} in" if self.are_probabilities else worst.outcome
         return (
-            f"{worst.subgroup} ({worst.rows:,} rows): {self.target} = {worst.outcome} in "
-            f"{percent(worst.observed)}, predicted {percent(worst.predicted)}"
+            f"{worst.subgroup} ({worst.rows:,} rows): {figure} {self.shown(worst.observed)}, "
+            f"predicted {self.shown(worst.predicted)}"
         )
+
+    def shown(self, rate: Any) -> str:
+        """An observed or predicted rate as text."""
+        return figure_text(rate, self.are_probabilities)
 
     def __repr__(self) -> str:
         lines = [
@@ -108,17 +115,16 @@ class PredictiveChecks:
 def run_checks(
     cases: Cases, rng: np.random.Generator, *, total_rows: int, on_training_rows: bool
 ) -> PredictiveChecks:
-    """Draw labels for the cases, and compare the real ones with them."""
-    labels = np.empty((1 + REPLICATES, len(cases.labels)), np.uint8)
-    labels[0] = cases.labels.codes
-    calibration, start = Calibration(REPLICATES, cases.labels.classes), 0
-    for probabilities in cases.probabilities:
-        block = labels[:, start : start + probabilities.shape[1]]
-        block[1:] = _draw_labels(probabilities, rng)
-        calibration.add(probabilities, block)
-        start += probabilities.shape[1]
+    """Draw outcomes for the cases, and compare the real ones with them."""
+    real, calibration, rows = cases.real, Calibration(cases), slice(0)
+    outcomes = np.repeat(real[None], 1 + REPLICATES, axis=0)
+    for figures in cases.draws(rng):
+        rows = slice(rows.stop, rows.stop + figures[0].means.shape[1])
+        for figure, draws in enumerate(figures):
+            outcomes[1:, figure, rows] = draws.outcomes
+            calibration.add(figure, rows, draws, outcomes[:, figure, rows])
 
-    subgroups = Subgroups(cases, labels)
+    subgroups = Subgroups(cases, outcomes)
     (p_unused, unused), (p_search, worst) = subgroups.unused(), subgroups.search(rng)
     p_values = {
         "Calibration": calibration.p_value(),
@@ -126,15 +132,5 @@ def run_checks(
         "Subgroup search": p_search,
     }
     tables = calibration.table(), unused, worst
-    return PredictiveChecks(
-        cases.labels.name, pd.Series(p_values), *tables, start, total_rows, on_training_rows
-    )
-
-
-def _draw_labels(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    left = rng.random(probabilities.shape[:2])
-    labels = np.zeros(left.shape, np.uint8)
-    for code in range(probabilities.shape[2] - 1):
-        left -= probabilities[..., code]
-        labels += left >= 0
-    return labels
+    facts = rows.stop, total_rows, on_training_rows, cases.are_probabilities
+    return PredictiveChecks(cases.labels.name, pd.Series(p_values), *tables, *facts)
