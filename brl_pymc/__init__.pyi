@@ -6,7 +6,9 @@ from .estimators.networks import MarkovBlanketClassifier as MarkovBlanketClassif
 from .estimators.networks import NaiveBayesClassifier as NaiveBayesClassifier
 from .estimators.networks import TANClassifier as TANClassifier
 from .estimators.portable import load as load
+from .estimators.regressor import BayesianRuleListRegressor as BayesianRuleListRegressor
 from .estimators.rule_list import BayesianRuleListClassifier as BayesianRuleListClassifier
+from .estimators.survival import BayesianRuleListSurvival as BayesianRuleListSurvival
 from .files import read_table as read_table
 from .model.build import build_model as build_model
 from .model.build import set_rows as set_rows
@@ -38,6 +40,8 @@ from .rules.antecedents import Antecedents as Antecedents
 from .rules.given import score_rules as score_rules
 from .rules.mining import mine_antecedents as mine_antecedents
 from .rules.rule_list import RuleList as RuleList
+from .rules.value_lists import MeanList as MeanList
+from .rules.value_lists import SurvivalList as SurvivalList
 from .validation.checks.run import predictive_checks as predictive_checks
 from .validation.evaluation import evaluate as evaluate
 from .validation.resampling import validate as validate

@@ -18,6 +18,7 @@ from .identifiers import why_personal
 from .labels import Design, Labels, as_target, learn_labels
 from .limits import check_table_size
 from .notation import attached_notation
+from .responses import Response
 from .unfamiliar import check_batch, check_unit
 from .weights import as_codes, as_weights
 
@@ -175,7 +176,8 @@ def training_data(
     """Check and encode inputs, target and weights together.
 
     Rows of weight zero are removed before anything is learned. Identifiers and free text are
-    left out, with a warning, unless they are in `include`. A ``Table`` and ``Labels`` pass through.
+    left out, with a warning, unless they are in `include`. A ``Table`` and ``Labels`` pass through,
+    but a ``Response`` that comes with `sample_weight` is weighed.
     """
     X = X if isinstance(X, Table) else as_grid(X)
     y = y if isinstance(y, Labels) else as_target(y)
@@ -183,7 +185,8 @@ def training_data(
     if n_rows != len(y):
         raise ValueError(f"X has {n_rows:,} rows, but y has {len(y):,}.")
     design = design or Design()
-    if sample_weight is not None and not isinstance(y, Labels):
+    ready = isinstance(y, Labels) and (sample_weight is None or not isinstance(y, Response))
+    if sample_weight is not None and not ready:
         weights = as_weights(sample_weight, n_rows)
         rows = np.flatnonzero(weights)
         if len(rows) < n_rows:
@@ -191,7 +194,11 @@ def training_data(
             if (groups := as_codes("groups", design.groups, n_rows)) is not None:
                 design = replace(design, groups=groups[rows])
         sample_weight = weights[rows]
-    labels = y if isinstance(y, Labels) else design.weigh(learn_labels(y, sample_weight))
+    labels: Labels
+    if isinstance(y, Response) and not ready:
+        labels = replace(y, weights=sample_weight).weighed(design)
+    else:
+        labels = y if isinstance(y, Labels) else design.weigh(learn_labels(y, sample_weight))
     table = learn_table(X, exclude=exclude, include=include, labels=labels)
     if table is not X and table.left_out:
         causes = ", ".join(f"{name!r} ({why})" for name, why in table.left_out.items())

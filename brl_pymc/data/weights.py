@@ -253,6 +253,12 @@ def _correlation(outcomes: Any, sampling: Sampling, sizes: np.ndarray) -> float:
     return float(np.clip((between - within) / (between + (typical_size - 1) * within), 0, 1))
 
 
+def design_effects(parts: np.ndarray, weights: np.ndarray, n_parts: int) -> np.ndarray:
+    """How many times too small a variance the evidence `weights` give each part; at least 1."""
+    totals, squares = np.bincount(parts, weights, n_parts), np.bincount(parts, weights**2, n_parts)
+    return np.maximum(squares / np.maximum(totals, 1e-300) / (squares.sum() / totals.sum()), 1)
+
+
 def widened(draws: np.ndarray, parts: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Draws (draw, part, class) of the class shares in parts of the rows, under sampling weights.
 
@@ -260,11 +266,9 @@ def widened(draws: np.ndarray, parts: np.ndarray, weights: np.ndarray) -> np.nda
     most has fewer effective rows than its weights add up to, so its draws are spread, in log odds,
     by the root of its own design effect.
     """
-    totals = np.bincount(parts, weights, draws.shape[1])
-    squares = np.bincount(parts, weights**2, draws.shape[1])
-    effects = squares / np.maximum(totals, 1e-300) / (squares.sum() / totals.sum())
+    effects = design_effects(parts, weights, draws.shape[1])
     logs = np.log(np.maximum(draws, 1e-300))
     centre = np.median(logs, axis=0)
-    logs = centre + (logs - centre) * np.sqrt(np.maximum(effects, 1))[:, None]
+    logs = centre + (logs - centre) * np.sqrt(effects)[:, None]
     odds = np.exp(logs - logs.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)

@@ -1,4 +1,4 @@
-"""What the four classifiers share."""
+"""What all the estimators share, and what the four classifiers do."""
 
 from collections.abc import Iterable
 from os import PathLike
@@ -23,13 +23,11 @@ if TYPE_CHECKING:
     from ..output.report import Report
 
 
-class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
-    """A scikit-learn classifier on raw tables.
+class TableModel(Portable, BaseEstimator):
+    """A scikit-learn estimator on raw tables.
 
     Attributes
     ----------
-    classes_ : ndarray
-        The labels, in the order of the probability columns.
     target_ : str
         The name of the target.
     n_features_in_ : int
@@ -39,8 +37,6 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
 
     include: Iterable[str] | None = None
     weight_type: str = "auto"
-    prevalence: Any = None
-    pos_label: Any = None
 
     @property
     def input_names_(self) -> list[str]:
@@ -56,11 +52,6 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
         grid, names = self._named(X, columns)
         return read_rows(grid, columns, names)
 
-    def outcome(self, y: Any, **options: Any) -> Classes:
-        """Labels, ready to score this model's predictions; `evaluate` lists the options."""
-        known = (self.target_, self.classes_) if "classes_" in vars(self) else None
-        return Classes.read(y, known, **{"pos_label": self.pos_label} | options)
-
     def flags(self, X: Any) -> np.ndarray:
         """For each row, what is unlike the training rows, such as "age missing"; mostly "".
 
@@ -71,6 +62,103 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
         table = self.encode_rows(X, columns, keep_gaps=True)
         texts, codes = row_flags(columns, table.values, table.n_rows)
         return np.array(texts, dtype=object)[codes]
+
+    def report(
+        self,
+        path: str | PathLike[str],
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        **options: Any,
+    ) -> "Report":
+        """Write one self-contained HTML page about this model; see `write_report`."""
+        from ..output.report import write_report  # matplotlib is slow to import
+
+        check_is_fitted(self)
+        return write_report(self, path, X, y, sample_weight, **options)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+    def _read_training(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        exclude: Iterable[str] = (),
+    ) -> tuple[Table, Labels]:
+        """Encode the training data, and record its columns."""
+        grid = as_grid(X)
+        include = () if self.include is None else self.include
+        table, labels = training_data(
+            grid, y, sample_weight, include=include, exclude=exclude, design=self._design(groups)
+        )
+        total = float(labels.weights.sum())
+        self.weighting_ = labels.weighting or Weighting(total, total)
+        self._record_target(labels)
+        self.n_features_in_ = grid.shape[1]
+        self._input_names = column_names(grid)
+        if _has_names(grid):
+            self.feature_names_in_ = np.array(self._input_names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        return table, labels
+
+    def _design(self, groups: Any) -> Design:
+        return Design(groups, self.weight_type)
+
+    def _record_target(self, labels: Labels) -> None:
+        self.target_ = labels.name
+
+    def _read_rows(self, X: Any, columns: Iterable[Column]) -> Table:
+        """Encode new rows, unless they are unlike the training rows."""
+        if isinstance(X, Table):
+            return X
+        columns = tuple(columns)
+        grid, names = self._named(X, columns)
+        return encode_table(grid, columns, names)
+
+    def _named(self, X: Any, columns: tuple[Column, ...]) -> tuple[Grid, list[str] | None]:
+        """Columns go by name if these and the training rows have names, else by position."""
+        grid = as_grid(X)
+        if isinstance(grid, pd.DataFrame) and self._matches_by_name(grid, columns):
+            return grid, None
+        if grid.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {grid.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        if isinstance(grid, pd.DataFrame):
+            grid = grid.set_axis(self._input_names, axis=1)
+        return grid, self._input_names
+
+    def _matches_by_name(self, frame: pd.DataFrame, columns: tuple[Column, ...]) -> bool:
+        if hasattr(self, "feature_names_in_") == _has_names(frame):
+            return True
+        return {column.name for column in columns} <= set(column_names(frame))
+
+
+class TableClassifier(ClassifierMixin, TableModel):
+    """A scikit-learn classifier on raw tables.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, in the order of the probability columns.
+    """
+
+    prevalence: Any = None
+    pos_label: Any = None
+
+    def outcome(self, y: Any, **options: Any) -> Classes:
+        """Labels, ready to score this model's predictions; `evaluate` lists the options."""
+        known = (self.target_, self.classes_) if "classes_" in vars(self) else None
+        return Classes.read(y, known, **{"pos_label": self.pos_label} | options)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class, as rows x classes."""
@@ -108,79 +196,11 @@ class TableClassifier(Portable, ClassifierMixin, BaseEstimator):
         index = X.index if isinstance(X, pd.DataFrame) else None
         return pd.DataFrame(payoffs.expected(self.predict_proba(X)), index, payoffs.actions)
 
-    def report(
-        self,
-        path: str | PathLike[str],
-        X: Any = None,
-        y: Any = None,
-        sample_weight: Any = None,
-        **options: Any,
-    ) -> "Report":
-        """Write one self-contained HTML page about this model; see `write_report`."""
-        from ..output.report import write_report  # matplotlib is slow to import
+    def _design(self, groups: Any) -> Design:
+        return Design(groups, self.weight_type, self.prevalence, self.pos_label)
 
-        check_is_fitted(self)
-        return write_report(self, path, X, y, sample_weight, **options)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.string = True
-        return tags
-
-    def _read_training(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        groups: Any = None,
-        *,
-        exclude: Iterable[str] = (),
-    ) -> tuple[Table, Labels]:
-        """Encode the training data, and record its columns and classes."""
-        grid = as_grid(X)
-        include = () if self.include is None else self.include
-        design = Design(groups, self.weight_type, self.prevalence, self.pos_label)
-        table, labels = training_data(
-            grid, y, sample_weight, include=include, exclude=exclude, design=design
-        )
-        total = float(labels.weights.sum())
-        self.weighting_ = labels.weighting or Weighting(total, total)
+    def _record_target(self, labels: Labels) -> None:
         self.classes_, self.target_ = labels.classes, labels.name
-        self.n_features_in_ = grid.shape[1]
-        self._input_names = column_names(grid)
-        if _has_names(grid):
-            self.feature_names_in_ = np.array(self._input_names, dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        return table, labels
-
-    def _read_rows(self, X: Any, columns: Iterable[Column]) -> Table:
-        """Encode new rows, unless they are unlike the training rows."""
-        if isinstance(X, Table):
-            return X
-        columns = tuple(columns)
-        grid, names = self._named(X, columns)
-        return encode_table(grid, columns, names)
-
-    def _named(self, X: Any, columns: tuple[Column, ...]) -> tuple[Grid, list[str] | None]:
-        """Columns go by name if these and the training rows have names, else by position."""
-        grid = as_grid(X)
-        if isinstance(grid, pd.DataFrame) and self._matches_by_name(grid, columns):
-            return grid, None
-        if grid.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {grid.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        if isinstance(grid, pd.DataFrame):
-            grid = grid.set_axis(self._input_names, axis=1)
-        return grid, self._input_names
-
-    def _matches_by_name(self, frame: pd.DataFrame, columns: tuple[Column, ...]) -> bool:
-        if hasattr(self, "feature_names_in_") == _has_names(frame):
-            return True
-        return {column.name for column in columns} <= set(column_names(frame))
 
 
 def _has_names(grid: pd.DataFrame | np.ndarray) -> bool:

@@ -1,4 +1,4 @@
-"""Saving, loading and exporting, for all four classifiers."""
+"""Saving, loading and exporting, for all the estimators."""
 
 import os
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ import brl_pymc
 from ..data.weights import Weighting
 from ..networks.network import Network
 from ..output.export import tables
-from ..rules.rule_list import RuleList
+from ..rules.decision_list import DecisionList
 from ..validation.fitted import FittedModel
 from .exports import Exports
 from .settings import setting_from_json, setting_to_json
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _SAVED_CLASSES = (
     "BayesianRuleListClassifier",
+    "BayesianRuleListRegressor",
+    "BayesianRuleListSurvival",
     "NaiveBayesClassifier",
     "TANClassifier",
     "MarkovBlanketClassifier",
@@ -29,7 +31,7 @@ _NETWORK_VALUES = 100_000  # in each chain; large tables get fewer draws
 
 
 class Portable(Exports, FittedModel):
-    """Methods that take a fitted classifier out of Python.
+    """Methods that take a fitted model out of Python.
 
     A subclass has ``rule_list_`` and ``idata_``, or ``network_``. It gives its fitted state in
     JSON types from ``_fitted_state()``, and takes it back in ``_restore(state, idata)``.
@@ -57,18 +59,18 @@ class Portable(Exports, FittedModel):
             "estimator": next(c.__name__ for c in type(self).mro() if c.__name__ in _SAVED_CLASSES),
             "settings": {name: setting_to_json(v) for name, v in self.get_params().items()},
             "target": self.target_,
-            "classes": self.classes_.tolist(),
-            "class_dtype": str(self.classes_.dtype),
             "inputs": self._input_names,
             "named_inputs": hasattr(self, "feature_names_in_"),
             "weighting": self.weighting_.to_dict(),
             "state": self._fitted_state(),
         }
+        if hasattr(self, "classes_"):
+            model |= {"classes": self.classes_.tolist(), "class_dtype": str(self.classes_.dtype)}
         write_model(path, model, draws)
 
     def _saved_draws(self: Any, include_rows: bool) -> "xr.DataTree":
         model = self.structure_
-        if isinstance(model, RuleList):
+        if isinstance(model, DecisionList):
             from ..posterior.convergence import without_rows
 
             return self.idata_ if include_rows else without_rows(self.idata_)
@@ -92,7 +94,7 @@ class Portable(Exports, FittedModel):
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read a classifier that ``save`` wrote. Nothing in the file is run, and PyMC is not imported.
+    """Read a model that ``save`` wrote. Nothing in the file is run, and PyMC is not imported.
 
     Raises
     ------
@@ -112,12 +114,13 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 def _rebuilt(model: dict[str, Any], draws: "xr.DataTree") -> Any:
     settings = {name: setting_from_json(value) for name, value in model["settings"].items()}
-    classifier = getattr(brl_pymc, model["estimator"])(**settings)
-    classifier.target_ = model["target"]
-    classifier.classes_ = np.array(model["classes"], dtype=model["class_dtype"])
-    classifier._input_names, classifier.n_features_in_ = model["inputs"], len(model["inputs"])
+    estimator = getattr(brl_pymc, model["estimator"])(**settings)
+    estimator.target_ = model["target"]
+    if "classes" in model:
+        estimator.classes_ = np.array(model["classes"], dtype=model["class_dtype"])
+    estimator._input_names, estimator.n_features_in_ = model["inputs"], len(model["inputs"])
     if model["named_inputs"]:
-        classifier.feature_names_in_ = np.array(model["inputs"], dtype=object)
-    classifier.weighting_ = Weighting.from_dict(model["weighting"])
-    classifier._restore(model["state"], draws)
-    return classifier
+        estimator.feature_names_in_ = np.array(model["inputs"], dtype=object)
+    estimator.weighting_ = Weighting.from_dict(model["weighting"])
+    estimator._restore(model["state"], draws)
+    return estimator

@@ -6,20 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-import xarray as xr
-from sklearn.utils.validation import check_is_fitted
 
-from ..data.columns import Column
-from ..posterior.convergence import Convergence
-from ..posterior.predictions import Ensemble
 from ..rules.antecedents import Antecedents
-from ..rules.rule_list import RuleList
 from .base import TableClassifier
+from .list_model import ListModel
 from .printed_list import PrintedListMixin
-from .sampling import SamplingMixin
 
 
-class BayesianRuleListClassifier(SamplingMixin, PrintedListMixin, TableClassifier):
+class BayesianRuleListClassifier(ListModel, PrintedListMixin, TableClassifier):
     """An if / else-if / else list for a raw table, from a posterior over lists.
 
     The model is that of Letham, Rudin, McCormick and Madigan (2015). The printed list is fitted
@@ -167,42 +161,12 @@ class BayesianRuleListClassifier(SamplingMixin, PrintedListMixin, TableClassifie
         groups : array-like, optional
             Who each row belongs to, where one person has several.
         """
-        self._uses_posterior()
-        deadline = self._start_clock()
-        self.__dict__.pop("rule_list_", None)  # a fit that fails must not leave the last one's
+        deadline = self._begin_fit()
         exclude = () if self.exclude is None else self.exclude
         table, labels = self._read_training(X, y, sample_weight, groups, exclude=exclude)
         self._check_list_settings(table)
         self._fit_list(self._sample(table, labels, deadline))
         return self
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "rule_list_")
-
-    def _uses_posterior(self) -> bool:
-        if self.predict_with not in ("list", "posterior"):
-            raise ValueError(
-                f"predict_with must be 'list' or 'posterior', not {self.predict_with!r}."
-            )
-        if self.predict_with == "posterior":
-            self._check_average_allowed()
-        return self.predict_with == "posterior"
-
-    @property
-    def _predictor(self) -> RuleList | Ensemble:
-        check_is_fitted(self)
-        return self._ensemble if self._uses_posterior() else self.rule_list_
-
-    @property
-    def columns_used_(self) -> list[str]:
-        """The columns that predictions need, which depend on `predict_with`."""
-        used = {column.name for column in self._predictor.antecedents.columns}
-        return [name for name in self._input_names if name in used]
-
-    @property
-    def input_columns_(self) -> tuple[Column, ...]:
-        """How each of `columns_used_` is read, and what its training values were like."""
-        return self._predictor.antecedents.columns
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each class, as (rows, classes)."""
@@ -213,11 +177,3 @@ class BayesianRuleListClassifier(SamplingMixin, PrintedListMixin, TableClassifie
         """The 95% intervals of `predict_proba`, as (rows, classes, 2)."""
         predictor = self._predictor
         return predictor.predict_interval(self._read_rows(X, predictor.antecedents.columns))
-
-    def _fitted_state(self) -> dict[str, Any]:
-        return {**self._list_state(), "convergence": self.convergence_.to_dict()}
-
-    def _restore(self, state: dict[str, Any], idata: xr.DataTree) -> None:
-        self.idata_, self.convergence_ = idata, Convergence.from_dict(state["convergence"])
-        self._read_draws(self._posterior)
-        self._restore_list(state)

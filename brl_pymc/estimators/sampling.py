@@ -48,9 +48,12 @@ class SamplingMixin:
             raise ValueError(f"max_time must be a positive number, not {self.max_time!r}.")
         return time.time() + float(self.max_time)
 
-    def _sample(self: Any, table: Table, outcome: Any, deadline: float | None) -> Posterior:
+    def _sample(
+        self: Any, table: Table, outcome: Any, deadline: float | None, **options: Any
+    ) -> Posterior:
         from ..model.run import sample_rule_lists
 
+        settings = self.get_params(deep=False)
         self.idata_, self.convergence_ = sample_rule_lists(
             self._basis(table, outcome),
             table,
@@ -58,7 +61,10 @@ class SamplingMixin:
             max_time=None if deadline is None else max(deadline - time.time(), self.max_time / 2),
             earlier=getattr(self, "idata_", None) if self.warm_start else None,
             progressbar=self.progressbar,
-            **{name: getattr(self, name) for name in (*PRIOR_PARAMETERS, *_SAMPLING)},
+            **{
+                name: settings[name] for name in (*PRIOR_PARAMETERS, *_SAMPLING) if name in settings
+            },
+            **options,
         )
         self._read_draws(posterior := self._posterior)
         return posterior

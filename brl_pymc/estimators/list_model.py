@@ -1,0 +1,57 @@
+"""What every rule-list estimator does with its two predictors: the list and the posterior."""
+
+from typing import Any
+
+import xarray as xr
+from sklearn.utils.validation import check_is_fitted
+
+from ..data.columns import Column
+from ..posterior.convergence import Convergence
+from .sampling import SamplingMixin
+
+
+class ListModel(SamplingMixin):
+    """Methods of an estimator that samples lists, and prints one through `ListMixin`."""
+
+    def _begin_fit(self: Any) -> float | None:
+        """Refuse bad settings, and return when the fit must end."""
+        self._uses_posterior()
+        deadline = self._start_clock()
+        self.__dict__.pop("rule_list_", None)  # a fit that fails must not leave the last one's
+        return deadline
+
+    def __sklearn_is_fitted__(self: Any) -> bool:
+        return hasattr(self, "rule_list_")
+
+    def _uses_posterior(self: Any) -> bool:
+        if self.predict_with not in ("list", "posterior"):
+            raise ValueError(
+                f"predict_with must be 'list' or 'posterior', not {self.predict_with!r}."
+            )
+        if self.predict_with == "posterior":
+            self._check_average_allowed()
+        return self.predict_with == "posterior"
+
+    @property
+    def _predictor(self: Any) -> Any:
+        check_is_fitted(self)
+        return self._ensemble if self._uses_posterior() else self.rule_list_
+
+    @property
+    def columns_used_(self: Any) -> list[str]:
+        """The columns that predictions need, which depend on `predict_with`."""
+        used = {column.name for column in self._predictor.antecedents.columns}
+        return [name for name in self._input_names if name in used]
+
+    @property
+    def input_columns_(self: Any) -> tuple[Column, ...]:
+        """How each of `columns_used_` is read, and what its training values were like."""
+        return self._predictor.antecedents.columns
+
+    def _fitted_state(self: Any) -> dict[str, Any]:
+        return {**self._list_state(), "convergence": self.convergence_.to_dict()}
+
+    def _restore(self: Any, state: dict[str, Any], idata: xr.DataTree) -> None:
+        self.idata_, self.convergence_ = idata, Convergence.from_dict(state["convergence"])
+        self._read_draws(self._posterior)
+        self._restore_list(state)

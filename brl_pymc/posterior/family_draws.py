@@ -1,0 +1,80 @@
+"""The draws of a list whose outcome belongs to one of the `families`, ready to predict with."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ..data.bitsets import transpose
+from ..families.family import log_density
+from .draws import Posterior
+from .predictions import MOST_DRAWS, Ensemble
+
+_DRAWS_LEFT_OUT = 250
+
+
+@dataclass(frozen=True, eq=False)
+class FamilyDraws:
+    """An ensemble whose theta is the family's, with each draw's shared parameters."""
+
+    family: Any
+    ensemble: Ensemble
+    shared: np.ndarray  # (draw, parameter)
+
+    @classmethod
+    def of(cls, posterior: Posterior, most: int = MOST_DRAWS) -> Self:
+        ensemble = Ensemble.of(posterior, most=most)
+        shared = posterior.shared.reshape(posterior.lengths.size, -1)[ensemble.draws]
+        return cls(posterior.family, ensemble, shared)
+
+    def showing(self, figures: np.ndarray) -> Ensemble:
+        """The ensemble with other figures (draw, rule, figure) in place of theta."""
+        return replace(self.ensemble, theta=np.ascontiguousarray(figures))
+
+    def means(self) -> Ensemble:
+        """Of each rule's mean, or its rate."""
+        return self.showing(self.ensemble.theta[..., :1])
+
+    def moments(self) -> Ensemble:
+        """Of the figures that `variances` takes, once they have been averaged."""
+        theta = self.ensemble.theta
+        gaps = theta[..., 0] - np.median(theta[:, 0, 0])  # or squares could lose all their digits
+        return self.showing(np.stack([gaps, gaps**2, self.family.noise(theta, self.shared)], -1))
+
+    def risks(self, times: Any) -> Ensemble:
+        """Of each rule's risk by these times."""
+        return self.showing(self.family.risks(self.ensemble.theta, self.shared, times))
+
+    def statistics(self, values: np.ndarray) -> list[np.ndarray]:
+        """The two statistics of some rows (row, 2), each as (draw, row)."""
+        shape = len(self.shared), len(values)
+        return [np.broadcast_to(s, shape) for s in self.family.statistics(self.shared, *values.T)]
+
+    def left_out(self, patterns: np.ndarray, values: np.ndarray, figures: np.ndarray) -> Any:
+        """Training rows' mean `figures` (draw, rule): with each row left out, and with it.
+
+        Each draw is weighted by one over the likelihood that it gave the row, up to a cap
+        (truncated importance sampling).
+        """
+        means = np.empty((2, len(values)))
+        for rows, logs, drawn in self._likelihoods(patterns, values, figures):
+            weights = np.exp(logs.min(axis=0) - logs)
+            weights = np.minimum(weights, len(weights) ** 0.5 * weights.mean(axis=0))
+            means[:, rows] = np.average(drawn, 0, weights), drawn.mean(axis=0)
+        return means
+
+    def _likelihoods(
+        self, patterns: np.ndarray, values: np.ndarray, figures: np.ndarray
+    ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        some = slice(None, None, -(-len(figures) // _DRAWS_LEFT_OUT))
+        both = np.dstack([self.ensemble.theta, figures])[some]
+        ensemble = replace(self.ensemble, lists=self.ensemble.lists[some], theta=both)
+        for rows, drawn in ensemble.blocks(transpose(patterns), len(patterns)):
+            shared, theta = self.shared[some], drawn[..., :-1]
+            yield rows, log_density(self.family, values[rows], theta, shared), drawn[..., -1]
+
+
+def variances(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From averaged `moments`: the variance of outcomes about their means, and of the means."""
+    return moments[..., 2], np.maximum(moments[..., 1] - moments[..., 0] ** 2, 0)
