@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from .labels import Design, Labels, as_target
-from .parameters import check_choice
 from .weights import Sampling, Weighting, as_weights, evidence, read_sampling
 
 _LARGEST = 1e150  # so that squares stay finite
@@ -60,7 +59,8 @@ class Response(Labels):
 
 def read_response(family: str, y: Any, exposure: Any = None, sample_weight: Any = None) -> Response:
     """Check the raw target of a family. A `Response` passes through."""
-    check_choice("family", family, ("normal", "poisson", "survival"))
+    if family not in ("normal", "poisson", "survival"):
+        raise ValueError(f"family must be 'normal', 'poisson' or 'survival', not {family!r}.")
     if isinstance(y, Response):
         return y
     if family == "poisson":

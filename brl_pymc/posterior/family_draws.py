@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 
 from ..data.bitsets import transpose
-from ..families.family import log_density
 from .draws import Posterior
 from .predictions import MOST_DRAWS, Ensemble
 
@@ -46,11 +45,6 @@ class FamilyDraws:
         """Of each rule's risk by these times."""
         return self.showing(self.family.risks(self.ensemble.theta, self.shared, times))
 
-    def statistics(self, values: np.ndarray) -> list[np.ndarray]:
-        """The two statistics of some rows (row, 2), each as (draw, row)."""
-        shape = len(self.shared), len(values)
-        return [np.broadcast_to(s, shape) for s in self.family.statistics(self.shared, *values.T)]
-
     def left_out(self, patterns: np.ndarray, values: np.ndarray, figures: np.ndarray) -> Any:
         """Training rows' mean `figures` (draw, rule): with each row left out, and with it.
 
@@ -71,8 +65,19 @@ class FamilyDraws:
         both = np.dstack([self.ensemble.theta, figures])[some]
         ensemble = replace(self.ensemble, lists=self.ensemble.lists[some], theta=both)
         for rows, drawn in ensemble.blocks(transpose(patterns), len(patterns)):
-            shared, theta = self.shared[some], drawn[..., :-1]
-            yield rows, log_density(self.family, values[rows], theta, shared), drawn[..., -1]
+            statistics = self.family.statistics(self.shared[some], *values[rows].T)
+            logs = self.family.log_kernel(drawn[..., :-1], self.shared[some], *statistics)
+            yield (
+                rows,
+                logs + log_rests(self.family, self.shared[some], values[rows]),
+                drawn[..., -1],
+            )
+
+
+def log_rests(family: Any, shared: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """`Family.log_rest` of some rows (row, 2) in each draw, as (draw, row)."""
+    distinct, which = np.unique(values, axis=0, return_inverse=True)
+    return np.array([family.log_rest(one, *distinct.T) for one in shared])[:, which]
 
 
 def variances(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
