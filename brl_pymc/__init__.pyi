@@ -35,6 +35,8 @@ from .posterior.predictions import posterior_probabilities as posterior_probabil
 from .posterior.printed import fitted_list as fitted_list
 from .posterior.printed import length_curve as length_curve
 from .posterior.top_lists import top_lists as top_lists
+from .posterior.variable import posterior_values as posterior_values
+from .posterior.variable import select_variable as select_variable
 from .posterior.view import arviz_view as arviz_view
 from .rules.antecedents import Antecedents as Antecedents
 from .rules.given import score_rules as score_rules

@@ -22,6 +22,7 @@ from ..sampler.codes import SHIFTS
 from . import distributions, family_distributions
 from . import step as step  # importing it lets a bare pm.sample() find RuleListStep
 from .list_priors import rule_list
+from .variable.build import set_variable_rows, variable_names
 
 _MOST_DEFAULT_SLOTS = 400
 
@@ -199,13 +200,28 @@ def model_arguments(posterior: Posterior) -> dict[str, Any]:
     }
 
 
-def set_rows(X: Any, model: pm.Model | None = None, *, y: Any = None, exposure: Any = None) -> None:
+def set_rows(
+    X: Any,
+    model: pm.Model | None = None,
+    *,
+    y: Any = None,
+    exposure: Any = None,
+    var_name: str | None = None,
+) -> None:
     """Put new rows in the model, for ``pm.sample_posterior_predictive(predictions=True)``.
 
     Like `pm.set_data`, this changes the model in place. Give their labels `y` too for
     ``pm.compute_log_likelihood``, which fails without them.
+
+    In a model with `BRL` variables it sets the rows of all, or of `var_name`. The outcome and
+    other data are then your own, for `pm.set_data`.
     """
     model = pm.modelcontext(model)
+    if variable_names(model):
+        if y is not None or exposure is not None:
+            raise ValueError("A BRL variable has no outcome of its own; set it with pm.set_data.")
+        set_variable_rows(X, model, var_name)
+        return
     bits, n_rows = pool_of(model["description"].get_value()).bits_and_length(X)
     if (family := getattr(model["y"].owner.op, "family", None)) is None:
         classes = np.array(model.coords["outcome"])

@@ -10,6 +10,7 @@ import xarray as xr
 
 from .agreement import Spread, inclusion_gap, prediction_spread
 from .draws import Posterior, as_posterior
+from .variable import any_posterior
 
 GELMAN_RUBIN_LIMIT = 1.05
 RHAT_LIMIT = 1.01
@@ -179,6 +180,12 @@ class Convergence:
             return ""
         if self.chains < 2:
             return "Run at least two chains; four are better."
+        if "list" in self.acceptance:  # a BRL variable
+            return (
+                "Run longer, with more tune and draws, and with "
+                f"brl={{'proposals_per_draw': {4 * self.proposals_per_draw}}}. If the chains still "
+                "differ, many lists fit about as well: average more chains, and trust no one rule."
+            )
         if self.chains >= MANY_CHAINS:
             return (
                 "Many different lists fit about as well, so do not rely on single rules or on "
@@ -247,12 +254,12 @@ def convergence_report(source: Any) -> Convergence:
     ----------
     source : fitted BayesianRuleListClassifier, or the result of `pm.sample`
     """
-    posterior = as_posterior(source)
+    posterior = any_posterior(source)
     stats = {
         name: array.values for name, array in posterior.idata["sample_stats"].data_vars.items()
     }
     heights = posterior.log_posterior
-    traces = [heights, posterior.lengths.astype(float)]
+    traces = [heights, posterior.lengths.astype(float), *posterior.other_traces()]
     moves = sorted(name.removesuffix("_tried") for name in stats if name.endswith("_tried"))
     tried = {move: int(stats[f"{move}_tried"].sum()) for move in moves}
     return Convergence(

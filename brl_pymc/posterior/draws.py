@@ -43,6 +43,9 @@ class Posterior:
         Row j belongs to the rule at position j, and the last row to the default rule.
     """
 
+    has_outcome = True
+    unit = 1.0  # of `theta`, in which chains are compared
+
     def __init__(self, idata: Any) -> None:
         self.idata: Any = idata  # xarray cannot tell a type checker a group from an array
         self.lists: np.ndarray = idata["posterior"]["antecedents"].values
@@ -175,6 +178,10 @@ class Posterior:
         constants = self.idata["constant_data"]
         return constants[name].values if name in constants.data_vars else None
 
+    def other_traces(self) -> list[np.ndarray]:
+        """Further numbers (chain, draw) on which the chains must agree."""
+        return []
+
     def is_random(self, parameter: str) -> bool:
         return parameter in self.idata["posterior"]
 
@@ -202,7 +209,7 @@ class Posterior:
 
 def as_posterior(source: Any) -> Posterior:
     """Read a fitted `BayesianRuleListClassifier`, or the result of `pm.sample`."""
-    if isinstance(source, Posterior):
+    if isinstance(source, Posterior) and source.has_outcome:
         return source
     idata = source if isinstance(source, xr.DataTree) else getattr(source, "idata_", None)
     if (
@@ -212,7 +219,8 @@ def as_posterior(source: Any) -> Posterior:
     ):
         raise ValueError(
             "Expected a fitted BayesianRuleListClassifier, or the result of pm.sample on a model "
-            f"from build_model; this {type(source).__name__} holds no draws of a rule list."
+            f"from build_model; this {type(source).__name__} holds no draws of a rule list "
+            "with its outcome. For a BRL variable, use PyMC's and ArviZ's own functions."
         )
     return Posterior(idata)
 

@@ -10,8 +10,9 @@ import pandas as pd
 from ..data.bitsets import count, intersections
 from ..data.conditions import Condition
 from ..data.table import quoted
-from .draws import Posterior, as_posterior
+from .draws import Posterior
 from .subsample import plain_rows, take_rows
+from .variable import any_posterior
 
 NEAR_IDENTICAL = 0.9  # the rows that both match, as a share of those that either matches
 _COMPARED_ROWS = 20_000
@@ -44,7 +45,7 @@ def inclusion_probabilities(source: Any, by: str = "antecedent") -> pd.DataFrame
     }
     if by not in kinds:
         raise ValueError(f"by must be one of {quoted(kinds)}, not {by!r}.")
-    frame = kinds[by](as_posterior(source)).rename(columns={"name": by})
+    frame = kinds[by](any_posterior(source)).rename(columns={"name": by})
     return frame.sort_values("probability", ascending=False, kind="stable")
 
 

@@ -5,22 +5,24 @@ from typing import Any
 import numpy as np
 
 from ..rules.given import given_list
-from ..rules.rule_list import RuleList
-from .draws import Posterior, as_posterior
+from .draws import Posterior
+from .printed.settings import ListSettings
+from .printed.variable import VariableListFinder
+from .variable import VariablePosterior, any_posterior
 
 
-def most_probable_list(source: Any) -> RuleList:
+def most_probable_list(source: Any) -> Any:
     """The sampled list with the highest posterior probability.
 
     Parameters
     ----------
     source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
     """
-    posterior = as_posterior(source)
+    posterior = any_posterior(source)
     return _best_of(posterior, np.ones(posterior.lengths.shape, bool))
 
 
-def brl_point_list(source: Any) -> RuleList:
+def brl_point_list(source: Any) -> Any:
     """The paper's BRL-point: the most probable sampled list of a typical size.
 
     Its length and its mean cardinality lie between the floor and the ceiling of their posterior
@@ -30,7 +32,7 @@ def brl_point_list(source: Any) -> RuleList:
     ----------
     source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
     """
-    posterior = as_posterior(source)
+    posterior = any_posterior(source)
     lengths = posterior.lengths
     distance = _beyond_rounding(lengths, lengths.mean())
     if lengths.any():
@@ -44,7 +46,10 @@ def _beyond_rounding(values: np.ndarray, mean: float) -> np.ndarray:
     return np.abs(values - np.clip(values, np.floor(mean), np.ceil(mean)))
 
 
-def _best_of(posterior: Posterior, eligible: np.ndarray) -> RuleList:
+def _best_of(posterior: Posterior, eligible: np.ndarray) -> Any:
+    if isinstance(posterior, VariablePosterior):  # its values cannot be summed out of the density
+        lists, times = np.unique(posterior.lists[eligible], axis=0, return_counts=True)
+        return VariableListFinder(posterior, ListSettings()).sampled(lists[times.argmax()])
     rules = posterior.lists[eligible][posterior.log_posterior[eligible].argmax()]
     rules = rules[rules >= 0]
     bits = posterior.bits_of(rules)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .draws import Posterior, as_posterior
+from .draws import Posterior
 from .printed import check_length
+from .variable import any_posterior
 
 type Rules = tuple[int, ...]
 
@@ -35,7 +36,7 @@ def top_lists(source: Any, n: int = 10, *, ignore_order: bool = False) -> pd.Dat
         ``any_order``, the probability of these rules in whatever order; and ``orders``, how many
         sampled orders were counted as this list.
     """
-    posterior = as_posterior(source)
+    posterior = any_posterior(source)
     check_length("n", n)
     if not ignore_order:
         _ = posterior.training  # refuses a model without rows, whatever lists were drawn

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .draws import PRIOR_PARAMETERS, Posterior, as_posterior
+from .draws import PRIOR_PARAMETERS, Posterior
 from .inclusion import visits
 from .printed import check_length
+from .variable import any_posterior
 
 _SHARED_GROUPS = ("observed_data", "log_likelihood", "posterior_predictive")
 _RAREST = 0.01
@@ -29,7 +30,7 @@ def arviz_view(source: Any, n_rules: int = 10) -> xr.DataTree:
         for each antecedent, by name) and any variables of your own. What all but never changes has
         no R-hat worth reading, so it is left out, and named in ``attrs["constant"]``.
     """
-    posterior = as_posterior(source)
+    posterior = any_posterior(source)
     check_length("n_rules", n_rules)
     traces = {
         "log_posterior": posterior.log_posterior,

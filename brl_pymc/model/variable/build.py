@@ -17,7 +17,7 @@ from ...data.labels import Labels
 from ...data.limits import check_pool_size
 from ...data.parameters import check_whole
 from ...data.table import as_grid, column_names, training_data
-from ...posterior.variable import Description, choose_name, select_variable
+from ...posterior.variable import Description, choose_name, named_table, select_variable
 from ...rules.conjunctions import MOST_MEMBERS, Conjunctions
 from ...rules.mining import mine_antecedents
 from ...rules.prior import MEAN_LENGTH, Priors
@@ -92,18 +92,19 @@ def BRL(
     mu, sigma = _parameter("mu", mu, -math.inf), _parameter("sigma", sigma, 0)
     grid, names = _read(X, model)
     if isinstance(antecedents, xr.DataTree):
-        description = select_variable(antecedents, model.name_for(name)).description
+        saved = select_variable(antecedents, model.name_for(name)).description
+        basis, names = saved.basis, saved.names
     elif antecedents is None:
         options = {"cut_points": cut_points, "extra_antecedents": extra_antecedents}
         basis = _conditions(grid, names, include, max_cardinality=max_cardinality, **options)
-        description = Description(basis, names)
     elif isinstance(antecedents, Conjunctions):
-        description = Description(antecedents, names)
+        basis = antecedents
     else:
         raise ValueError(
             "antecedents must be a result of pm.sample, or of mine_antecedents with pool='all'."
         )
-    basis, (bits, n_rows) = description.basis, description.bits(grid)
+    description = Description(basis, names, None if expected_length is None else float(rate))
+    bits, n_rows = description.bits(grid)
     check_pool_size(len(basis), n_rows)
     dims = (dims,) if isinstance(dims, str) else dims
     _check_dims(model, dims, n_rows)
@@ -171,7 +172,7 @@ def _read(X: Any, model: pm.Model) -> tuple[Any, list[str]]:
 def _conditions(grid: Any, names: list[str], include: Any, **options: Any) -> Conjunctions:
     n_rows = len(grid)
     unlabelled = Labels("", np.zeros(1), np.zeros(n_rows, np.int64), np.ones(n_rows))
-    table, _ = training_data(Description.named(grid, names), unlabelled, include=include)
+    table, _ = training_data(named_table(grid, names), unlabelled, include=include)
     basis = mine_antecedents(table, unlabelled, pool="all", **options)
     if not isinstance(basis, Conjunctions):
         raise ValueError("No column of X tells its rows apart, so there is nothing for a list.")

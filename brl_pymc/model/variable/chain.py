@@ -39,7 +39,6 @@ class Adapted:
     length: float = 0.0  # a typical list's
     offers: float = 1.0  # into which a draw's slot updates are split
     angle: float = 1.0  # of a Hamiltonian step
-    best: float = -math.inf
 
 
 class VariableSampler:
@@ -101,17 +100,13 @@ class VariableSampler:
         steps = min(math.ceil(1 / kept.angle), _MOST_STEPS)
         taken = moves.change_values(kept.angle * rng.uniform(0.7, 1.0), steps)
         point, cells, _, at, _ = moves.state
-        log_posterior = at.likelihood + cells.log_prior
-        if tuning is None:
-            kept.best = max(kept.best, log_posterior)
-        else:
+        if tuning:
             _adapt_rates(kept, offered, taken, progress)
             self._adapt(kept, density, moves, *tuning)
         for ridge in kept.ridges:
             point = ridge.move(parts, density, point, rng, tuning is not None)
         return point, {
-            "log_posterior": log_posterior,
-            "best_log_posterior": max(kept.best, log_posterior),
+            "log_posterior": at.likelihood + cells.log_prior,
             "information": surrogate.curvature.mean(),
             "proposals": proposals,
             "list_acceptance": offered,

@@ -10,18 +10,10 @@ from pymc.step_methods.state import dataclass_state
 from pymc.util import get_random_generator
 
 from ...data.parameters import check_count
+from ...posterior.variable import STATISTICS
 from .chain import Adapted, VariableSampler
 from .density import Density, Parts, find_variables
 from .distributions import FingerprintRV, OwnRV
-
-_STATS = (
-    "log_posterior",
-    "best_log_posterior",
-    "information",
-    "proposals",
-    "list_acceptance",
-    "values_acceptance",
-)
 
 
 @dataclass_state
@@ -75,7 +67,7 @@ class BRLStep(BlockedStep):
             for number, parts in enumerate(every)
         }
         self._chosen = [parts.name for parts in chosen]
-        stats = {f"{name}_{stat}": np.float64 for name in self._chosen for stat in _STATS}
+        stats = {f"{name}_{stat}": np.float64 for name in self._chosen for stat in STATISTICS}
         self.stats_dtypes: Any = [stats]
         self.stats_dtypes_shapes: Any = {name: (kind, []) for name, kind in stats.items()}
         self.rng = get_random_generator(rng)

@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.utils import check_scalar
 
 from ...data.percent import percent
-from ...posterior.draws import as_posterior
 from ...posterior.inclusion import inclusion_probabilities
+from ...posterior.variable import any_posterior
 from ...rules.prior import Around, log_lengths, truncated
 from .canvas import (
     MUTED,
@@ -38,7 +38,7 @@ def plot_traces(source: Any) -> Figure:
     ----------
     source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
     """
-    posterior = as_posterior(source)
+    posterior = any_posterior(source)
     heights, lengths = posterior.log_posterior.round(6), posterior.lengths
     grid = panels(2, 2, 520, 250, width_ratios=[5, 1], sharey="row", sharex="col")
     traces = {
@@ -111,7 +111,7 @@ def plot_length(source: Any) -> Figure:
     ----------
     source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
     """
-    posterior = as_posterior(source)
+    posterior = any_posterior(source)
     most = len(posterior.basis) if posterior.is_pool else posterior.lists.shape[-1]
     lengths, rate = np.arange(most + 1), posterior.prior_settings["expected_length"]
     if isinstance(rate, Around):

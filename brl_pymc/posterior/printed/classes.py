@@ -18,12 +18,14 @@ from ...rules.capture import class_counts
 from ...rules.rule_list import RuleList
 from ..draws import Posterior, as_posterior
 from ..predictions import Ensemble, central_interval
+from ..variable import VariablePosterior, any_posterior
 from .cells import Cells, Rows
 from .finder import ListFinder
 from .order import POOLED, in_order
 from .scores import score_counts
 from .settings import check_length, read_settings
 from .target import SHARES, Target
+from .variable import VariableListFinder
 
 LEAST_LIKELIHOOD = 0.01  # caps a draw's importance weight
 SEEN = 0.5
@@ -105,7 +107,7 @@ class ClassListFinder(ListFinder[RuleList]):
         return list(self.of_each_length())
 
 
-def fitted_list(source: Any, n_rules: int | None = None, **settings: Any) -> RuleList:
+def fitted_list(source: Any, n_rules: int | None = None, **settings: Any) -> Any:
     """The short list whose predictions on the training rows come nearest to the posterior's.
 
     Parameters
@@ -119,6 +121,11 @@ def fitted_list(source: Any, n_rules: int | None = None, **settings: Any) -> Rul
         ``monotonic_cst``. If none is given, a classifier's own apply.
     """
     length = None if n_rules is None else check_length("n_rules", n_rules)
+    if isinstance(posterior := any_posterior(source), VariablePosterior):
+        wanted = read_settings(
+            None, posterior.description.names, posterior.basis.columns, **settings
+        )
+        return VariableListFinder(posterior, wanted).printed(length)[0]
     return _finder(source, settings).printed(length)[0]
 
 
