@@ -35,7 +35,7 @@ def prediction_spread(posterior: Posterior) -> Spread:
     lists = posterior.lists[..., : posterior.lengths.max()]
     chains = zip(lists, posterior.predictions, strict=True)
     means = np.stack([_mean_probabilities(*chain, matches) for chain in chains])
-    gaps = (means - means.mean(axis=0)) / posterior.unit
+    gaps = means - means.mean(axis=0)
     variance = (gaps**2).mean(axis=0).max(axis=1).mean() / (len(means) - 1 or np.nan)
     gap = np.quantile(np.abs(gaps).max(axis=(0, 2)), ROW_QUANTILE)
     return Spread(float(gap), float(np.sqrt(2 * variance)))

@@ -44,7 +44,6 @@ class Posterior:
     """
 
     has_outcome = True
-    unit = 1.0  # of `theta`, in which chains are compared
 
     def __init__(self, idata: Any) -> None:
         self.idata: Any = idata  # xarray cannot tell a type checker a group from an array

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..data.labels import Labels
 from ..data.table import as_grid, quoted
 from ..rules.conjunctions import Conjunctions, basis_from_dict
 from ..rules.prior import MEAN_LENGTH, Around
@@ -68,7 +69,7 @@ class VariablePosterior(Posterior):
         The result of ``pm.sample``.
     """
 
-    has_outcome = False
+    has_outcome, family = False, None  # type: ignore[assignment]
 
     def __init__(self, whole: Any, name: str) -> None:
         self.whole, self.name, self.is_pool = whole, name, False
@@ -111,9 +112,12 @@ class VariablePosterior(Posterior):
         return max(float(self.idata["sample_stats"]["information"].mean()), 1e-300) ** -0.5
 
     @property
-    def unit(self) -> float:  # type: ignore[override]
-        """As 1 is for a probability of a half, whose outcome has a standard deviation of a half."""
-        return 2 * self.noise
+    def predictions(self) -> np.ndarray:
+        return self.theta / (2 * self.noise)  # an even chance has a standard deviation of 1/2
+
+    @property
+    def labels(self) -> Labels:
+        return Labels(self.name, np.zeros(1), *self.training[1:])
 
     def other_traces(self) -> list[np.ndarray]:
         draws = self.idata["posterior"].to_dataset().drop_vars(["length", "theta"])

@@ -192,7 +192,7 @@ class VariableSampler:
 
 
 def _usual_proposals(length: float) -> float:
-    return 150 + 40 * length
+    return 400 + 150 * length
 
 
 def _adapt_rates(kept: Adapted, offered: float, taken: float, progress: float) -> None:

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...data.bitsets import pack
 from ...rules.prior import FEWEST_ROWS
 from ...sampler.moves.proposals import Proposals
-from ...sampler.problem import MOVES, History, Problem, Workspace, make_history
-from ...sampler.standard_normal import Parabolas, make_sums, update_list
+from ...sampler.parabolas import ParabolaTerms, update_list
+from ...sampler.problem import History, Problem, make_history, make_workspace
 from ...sampler.stream import make_stream
+from ...sampler.sums import sum_rows
 from ...sampler.warm_up.guides import make_proposals, nearby_conditions, noted
 
 
@@ -34,54 +34,43 @@ class Guide:
 
 
 class Lists:
-    """What all chains share. It holds no state from one call to the next but `tally`."""
+    """What all chains share. It holds no state from one draw to the next."""
 
     def __init__(self, conditions: Any) -> None:
-        op, self.capacity = conditions.owner.op, conditions.type.shape[0]
-        self.basis, self.bits, self.n_rows, prior = op.basis, op.bits, op.n_rows, op.prior
-        self.first_pairs = nearby_conditions(self.basis)
-        matches = np.vstack([pack(np.ones(self.n_rows, bool)), self.bits])
-        rows: Any = Parabolas(matches, np.zeros((self.n_rows, 2)))
-        fewest: Any = float(min(FEWEST_ROWS, self.n_rows))
-        self._problem, self._statistics = Problem(rows, fewest, prior), rows.statistics
-        self._rules, self.tally = np.zeros(self.capacity, np.int64), np.zeros((len(MOVES), 2), int)
-        self._cells: Any = make_sums(rows, self.capacity)
-        self._work = Workspace(
-            cells=self._cells,
-            trial=np.zeros(self.capacity, np.int64),
-            drawn=np.zeros((2, len(prior.group_size) + 1), np.int64),
-            scores=np.zeros((4, self.capacity + 1)),
-            tally=self.tally,
-            stream=np.zeros(1, np.uint64),
-            history=make_history(len(self.basis)),
-            penalty=np.zeros(len(prior.group)),
-        )
+        op, capacity = conditions.owner.op, conditions.type.shape[0]
+        self.basis, self.bits, self.n_rows = op.basis, op.bits, op.n_rows
+        self._first_pairs, self._rules = nearby_conditions(self.basis), np.zeros(capacity, np.int64)
+        terms = ParabolaTerms(float(min(FEWEST_ROWS, self.n_rows)))
+        self._problem = Problem(sum_rows(self.bits, self.n_rows), terms, op.prior)
+        self._problem.rows.statistics[:, 0] = 1
+        self._work = make_workspace(self._problem, capacity, np.random.default_rng(0))
 
     def first_guide(self) -> Guide:
         visits = np.zeros(len(self.basis) + 1)
-        proposals = make_proposals(self.basis, visits, self.first_pairs)
+        proposals = make_proposals(self.basis, visits, self._first_pairs)
         return Guide(make_history(len(self.basis)), visits, proposals)
 
     def learn(self, guide: Guide) -> None:
         pairs, held = noted(guide.history)
-        pairs = np.vstack([pairs, self.first_pairs])
+        pairs = np.vstack([pairs, self._first_pairs])
         guide.proposals = make_proposals(self.basis, guide.visits, pairs, held)
 
     def prepare(
         self, guide: Guide, precisions: np.ndarray, pulls: np.ndarray, rng: np.random.Generator
     ) -> None:
         """Take each row's parabola, in standardised values."""
-        self._statistics[:, 0], self._statistics[:, 1] = precisions, pulls
+        statistics = self._problem.rows.statistics
+        statistics[:, 1], statistics[:, 2] = precisions, pulls
         self._work = self._work._replace(history=guide.history, stream=make_stream(rng))
 
     def update(
         self, guide: Guide, rules: np.ndarray, updates: int, beta: float = 1.0, bonus: float = 0.0
     ) -> Cells:
-        self._rules[: len(rules)] = rules
+        self._rules[: len(rules)], cells = rules, self._work.cells
         length, log_prior = update_list(
             *(self._problem, guide.proposals, self._work, self._rules, len(rules)),
             *(updates, beta, bonus, guide.visits),
         )
-        precisions, pulls, _ = self._cells.sums[: length + 1].T.copy()
-        of_row = self._cells.of_row.astype(np.intp)
+        precisions, pulls = cells.sums[0, : length + 1, 1:3].T.copy()
+        of_row = cells.of_row[: self.n_rows].astype(np.intp)
         return Cells(self._rules[:length].copy(), log_prior, of_row, precisions, pulls)

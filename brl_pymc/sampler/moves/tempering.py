@@ -162,19 +162,19 @@ def sweep(
             ladder.length[replica], ladder.likelihood[replica] = length, likelihood
             ladder.likelihood_sum[level] += likelihood
             ladder.length_sum[level] += length
-            _note_visits(shared, work, ladder, rules, length)
+            note_visits(shared, work, ladder.visits, rules, length)
         _swap_levels(work, ladder)
         _count_round_trips(ladder)
         _keep_best(shared, work, ladder)
 
 
 @kernel
-def _note_visits(
-    problem: Problem, work: Workspace, ladder: Ladder, rules: np.ndarray, length: int
+def note_visits(
+    problem: Problem, work: Workspace, visits: np.ndarray, rules: np.ndarray, length: int
 ) -> None:
     for position in range(length):
         for place in range(most_members(problem.prior)):
-            ladder.visits[member(rules[position], place)] += 1
+            visits[member(rules[position], place)] += 1
         if size_of(rules[position]) > 1:
             note_rule(work.history, rules[position])
 

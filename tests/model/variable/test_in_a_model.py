@@ -71,14 +71,19 @@ def by_hand(idata, name, rows):
     return np.reshape(found, (*idata.posterior["f_mu"].shape, -1))
 
 
-def test_the_printed_lists_are_the_truth(idata):
+def test_the_printed_lists_match_least_squares_on_the_true_groups(idata):
     baseline, effect = (brl.fitted_list(brl.select_variable(idata, name)) for name in "fg")
     assert [column.name for column in baseline.columns] == ["site"]
     assert [column.name for column in effect.columns] == ["age"]
     rows = pd.DataFrame({"age": [30, 70], "site": ["hip", "arm"]})
-    for printed, truth in (baseline, [3, 0]), (effect, [0, -2]):
-        low, high = printed.intervals[printed.decision_rule(rows)].T
-        assert np.all((low < truth) & (truth < high) & (high - low < 1))
+    hip, old = X["site"] == "hip", X["age"] > 50
+    design = np.column_stack([hip, ~hip, TREATED * ~old, TREATED * old])
+    estimates = np.linalg.lstsq(design, Y)[0].reshape(2, 2)
+    errors = np.sqrt(np.diag(np.linalg.inv(design.T @ design))).reshape(2, 2)
+    for printed, estimate, error in zip((baseline, effect), estimates, errors, strict=True):
+        assert printed.predict(rows) == pytest.approx(estimate, abs=0.1)
+        widths = np.ptp(printed.intervals[printed.decision_rule(rows)], axis=1)
+        assert widths == pytest.approx(3.92 * error, rel=0.3)
         assert printed.rows.sum() == len(X)
     assert "arm::g (95% interval)" in str(effect)
 
