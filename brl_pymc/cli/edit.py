@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from .options import Data, check_outputs, file_options, option, with_options
+from .outcome import family_of, outcome_columns, target_of
 from .score import Model, Out, load_model, open_output
 from .terminal import show, tell
 
@@ -41,9 +42,11 @@ def edit(
         text = rules.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError(f"{rules} is not UTF-8 text; save it as that.") from None
-    apart = [classifier.target_, weight] if weight else [classifier.target_]
-    frame = read_file(data, file, apart, trained=classifier.input_columns_).frame
-    edited = classifier.with_rules(text, frame, *(frame[name] for name in apart))
+    outcome = outcome_columns(classifier)
+    needed = [*outcome, weight] if weight else outcome
+    frame = read_file(data, file, needed, trained=classifier.input_columns_).frame
+    y = target_of(frame, outcome, family_of(classifier))
+    edited = classifier.with_rules(text, frame, y, frame[weight] if weight else None)
     if out:
         edited.save(out)
         tell(f"Saved the model to {out}.")

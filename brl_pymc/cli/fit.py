@@ -19,7 +19,8 @@ from .options import (
     payoff_tables,
     with_options,
 )
-from .settings import ESTIMATORS, WeightType, make_classifier, model_settings
+from .outcome import OutcomeOptions, family_of, guess_family, outcome_options, target_of
+from .settings import ESTIMATORS, WeightType, make_estimator, model_settings
 from .terminal import show, tell, tell_reading
 
 NOT_FIT_FOR_USE = 3  # the exit status
@@ -39,10 +40,12 @@ Out = Annotated[Path | None, option("Save the model to this file.", "MODEL")]
 
 @with_options("file", file_options)
 @with_options("settings", model_settings)
+@with_options("outcome", outcome_options)
 def fit(
     data: Data,
     target: Target,
     file: Any,
+    outcome: OutcomeOptions,
     settings: dict[str, Any],
     model: Kind = "rule-list",
     out: Out = None,
@@ -58,20 +61,24 @@ def fit(
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Fit a classifier to a table and print it."""
+    """Fit a model to a table and print it."""
     from ..data.labels import learn_labels
     from ..validation.decisions import read_payoffs
 
     check_outputs([out, report], [data, utilities, costs])
-    classifier = make_classifier(model, settings, seed, jobs, warm_start)
-    X, y, sampling = read_training(data, file, target, exclude, sample_weight=weight, groups=groups)
+    earlier = warm_start and brl_pymc.load(warm_start)
+    make = partial(make_estimator, model, settings, seed, jobs, earlier)
+    named = {"sample_weight": weight, "groups": groups}
+    classifier, X, y, sampling = read_problem(make, outcome, data, file, target, exclude, **named)
     if payoffs := payoff_tables(utilities, costs):
         if model != "rule-list":
             raise ValueError("A network has no rules to give actions to; pass them to brl predict.")
+        if family_of(classifier) != "classes":
+            raise ValueError("--utilities and --costs are given by class, so they need classes.")
         read_payoffs(learn_labels(y).classes, **payoffs)  # fail before the fit, not after it
     classifier.fit(X, y, **sampling)
     rows = {"X": X, "y": y, "weight_type": classifier.weight_type, **sampling}
-    rows |= {"prevalence": classifier.prevalence}
+    rows |= {"prevalence": getattr(classifier, "prevalence", None)}
     write = partial(classifier.report, **({} if model == "rule-list" else rows))  # it keeps none
     deliver(classifier, lambda: summary(classifier, payoffs), out, write, report)
 
@@ -120,8 +127,36 @@ def demo(
     check_outputs([out, report], [])
     X, y = getattr(brl_pymc, f"load_{name}")()
     tell(f"Predicting {y.name} from {', '.join(X.columns)} in {len(X):,} rows of {name}.")
-    classifier = make_classifier("rule-list", {}, seed, None).fit(X, y)
+    classifier = make_estimator("rule-list", {}, seed, None).fit(X, y)
     deliver(classifier, lambda: summary(classifier, {}), out, classifier.report, report)
+
+
+def read_problem(
+    make: partial[Any],
+    outcome: OutcomeOptions,
+    data: str,
+    file: Any,
+    target: str,
+    exclude: list[str] | None,
+    **named: str | None,
+) -> tuple[Any, Any, Any, dict[str, Any]]:
+    """The estimator for the target, and what `read_training` gives; `y` has any time or exposure.
+
+    `make` is `make_estimator`, with all its arguments but the family.
+    """
+    model, settings, _, _, earlier = make.args
+    family = outcome.family or (earlier and family_of(earlier))
+    if family == "survival" and not outcome.time:
+        raise ValueError("--warm-start needs the --time of that fit.")
+    if not family and (model != "rule-list" or {"pos_label", "prevalence"} & set(settings)):
+        family = "classes"
+    make(family or "classes")  # refuse bad settings before a long read
+    second = outcome.time or outcome.exposure
+    X, y, given = read_training(data, file, target, exclude, second=second, **named)
+    family = family or guess_family(y)
+    if second:
+        y = target_of(y.to_frame().join(given.pop("second")), [target, second], family)
+    return make(family), X, y, given
 
 
 def read_training(
@@ -133,7 +168,10 @@ def read_training(
     given = {keyword: name for keyword, name in named.items() if name}
     apart, exclude = [target, *given.values()], exclude or []
     if target in given.values() or set(apart) & set(exclude):
-        raise ValueError("--target, --weight, --groups and --exclude must name different columns.")
+        raise ValueError(
+            "--target, --time, --exposure, --weight, --groups and --exclude must name different "
+            "columns."
+        )
     reading = read_file(data, file, apart, exclude)
     tell_reading("standard input" if data == "-" else data, reading, target)
     frame = reading.frame

@@ -20,6 +20,7 @@ from .options import (
     payoff_tables,
     with_options,
 )
+from .outcome import Exposure
 
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that brl fit --out wrote.")]
 Out = Annotated[Path | None, option("Write to this file, not to standard output.", "FILE")]
@@ -41,6 +42,10 @@ def predict(
     posterior: Annotated[
         bool, option("Average over all sampled lists, not the printed one.", None, "--posterior")
     ] = False,
+    exposure: Exposure = None,
+    horizon: Annotated[
+        list[float] | None, option("A time by which to give the risk. Repeatable.", "TIME")
+    ] = None,
     utilities: Utilities = None,
     costs: Costs = None,
     allow_unfamiliar: Annotated[
@@ -49,6 +54,7 @@ def predict(
 ) -> None:
     """Write one CSV row of predictions for each row of a table."""
     from ..validation.fitted import list_of
+    from .scorers import make_scorer
     from .scoring import write_predictions
 
     check_outputs([out], [model, data, utilities, costs])
@@ -57,8 +63,9 @@ def predict(
         classifier.set_params(predict_with="posterior")
     payoffs = payoff_tables(utilities, costs)
     leniency = brl_pymc.allow_unfamiliar_rows() if allow_unfamiliar else nullcontext()
+    scorer = make_scorer(classifier, intervals, reasons, payoffs, exposure, horizon or [])
     with open_output(out) as sink, leniency:
-        write_predictions(sink, classifier, data, file, keep or [], intervals, payoffs, reasons)
+        write_predictions(sink, scorer, data, file, keep or [])
 
 
 def load_model(path: Path) -> Any:

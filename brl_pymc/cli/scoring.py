@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -20,9 +20,7 @@ from ..data.unfamiliar import Tally, check_unit, refuse, row_flags
 from ..files import FileOptions
 from ..files.reading import Reading, stream_file
 from ..output.spreadsheet import csv_bytes, csv_cells, csv_header, csv_rows
-from ..rules.decision_list import DEFAULT
-from ..rules.reasons import reason_codes
-from ..validation.decisions import read_payoffs
+from .scorers import Scorer
 
 _OUTPUT_CELLS = 500_000
 _HELD_IN_MEMORY = 1 << 24
@@ -30,35 +28,33 @@ _HELD_IN_MEMORY = 1 << 24
 
 def write_predictions(
     sink: IO[bytes],
-    classifier: Any,
+    scorer: Scorer,
     data: str,
     options: FileOptions,
     keep: list[str],
-    intervals: bool,
-    payoffs: dict[str, Any],
-    reasons: bool = False,
 ) -> None:
     """Write the CSV, then warn of values that the model could not use.
 
     While the rows so far are unlike the training rows, their predictions are held back: the
     rest of a sorted file may yet make up for them.
     """
-    scorer, doubts, tally = _Scorer(classifier, intervals, payoffs, reasons), _Doubts(), Tally()
-    columns = classifier.input_columns_
+    doubts, tally, columns = _Doubts(), Tally(), scorer.model.input_columns_
     flagged = not columns or any(column.summary for column in columns)
     header = csv_header([*keep, *scorer.names, *["flags"] * flagged])
-    batches = stream_file(data, options, columns, keep)
+    batches = stream_file(data, options, [*columns, *scorer.given], keep)
     with closing(batches), SpooledTemporaryFile(_HELD_IN_MEMORY) as held:
         held.write(header)
         for reading, kept in batches:
             table = read_rows(reading.frame, columns)
+            given = read_rows(reading.frame, scorer.given)
             for column, values in zip(columns, table.values, strict=True):
                 tally.add(column, values)
             doubts.add(reading, table)
             target = held if tally.objection() else _release(held, sink)
             for rows in _slices(table.n_rows, _OUTPUT_CELLS // len(scorer.names)):
                 part = table.take(rows)
-                cells = [*(csv_cells(c[rows]) for c in kept), scorer.rows(filled(part))]
+                scored = scorer.rows(filled(part), *given.take(rows).values)
+                cells = [*(csv_cells(c[rows]) for c in kept), scored]
                 target.write(csv_bytes(csv_rows([*cells, *[_flags(part)] * flagged])))
         if cause := tally.objection():
             refuse(cause)
@@ -78,50 +74,6 @@ def _release(held: IO[bytes], sink: IO[bytes]) -> IO[bytes]:
 def _flags(table: Table) -> pa.Array:
     texts, codes = row_flags(table.columns, table.values, table.n_rows)
     return csv_cells(texts).take(codes)
-
-
-class _Scorer:
-    """The model's part of each output row."""
-
-    def __init__(
-        self, classifier: Any, intervals: bool, payoffs: dict[str, Any], reasons: bool
-    ) -> None:
-        self._classifier, self._intervals, self._reasons = classifier, intervals, reasons
-        self._payoffs = read_payoffs(classifier.classes_, **payoffs) if payoffs else None
-        self._list = getattr(classifier, "rule_list_", None)
-        by_posterior = getattr(classifier, "predict_with", "list") == "posterior"
-        if by_posterior:
-            self._list = None  # no single rule decides
-        kinds = ["P", "lower", "upper"] if intervals else ["P"]
-        self.names = ["prediction", *(f"{k}({c})" for k in kinds for c in classifier.classes_)]
-        self.names += ["action"] * bool(payoffs)
-        if reasons and self._list is None:
-            raise ValueError("--reasons needs a printed rule list, not a network or --posterior.")
-        if self._list is not None:
-            self.names += ["rule", "antecedent", *["reasons"] * reasons]
-            texts = [*self._list.texts, DEFAULT]
-            figures = self._cells(self._list.probabilities, self._list.intervals)
-            self._by_rule = csv_rows([*figures, csv_cells(range(len(texts))), csv_cells(texts)])
-
-    def rows(self, table: Table) -> pa.Array:
-        if self._list is not None:
-            cells = [self._by_rule.take(self._list.decision_rule(table))]
-            if self._reasons:
-                texts, codes = reason_codes(self._list, table)
-                return csv_rows([*cells, csv_cells(texts).take(codes)])
-            return cells[0]
-        intervals = self._classifier.predict_interval(table) if self._intervals else None
-        return csv_rows(self._cells(self._classifier.predict_proba(table), intervals))
-
-    def _cells(self, probabilities: np.ndarray, intervals: Any) -> list[pa.Array]:
-        figures = [*probabilities.T]
-        if self._intervals:
-            figures += [*intervals[..., 0].T, *intervals[..., 1].T]
-        cells = [_labels(self._classifier.classes_, probabilities.argmax(axis=1))]
-        cells += map(csv_cells, figures)
-        if self._payoffs:
-            cells.append(_labels(self._payoffs.actions, self._payoffs.best(probabilities)))
-        return cells
 
 
 class _Doubts:
@@ -175,7 +127,3 @@ class _Doubts:
 
 def _slices(n_rows: int, size: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, n_rows, size))
-
-
-def _labels(labels: np.ndarray, codes: np.ndarray) -> pa.Array:
-    return csv_cells([str(label) for label in labels.tolist()]).take(codes)

@@ -1,16 +1,22 @@
-"""From options to a classifier."""
+"""From options to an estimator."""
 
 from typing import Annotated, Any, Literal
 
 import brl_pymc
 
 from .options import lists_by_column, option
+from .outcome import family_of
 
 ESTIMATORS = {
     "rule-list": "BayesianRuleListClassifier",
     "naive-bayes": "NaiveBayesClassifier",
     "tan": "TANClassifier",
     "markov-blanket": "MarkovBlanketClassifier",
+}
+_LISTS = {
+    "normal": "BayesianRuleListRegressor",
+    "poisson": "BayesianRuleListRegressor",
+    "survival": "BayesianRuleListSurvival",
 }
 _RULE_LIST_NAMES = {"bins": "n_bins", "cuts": "cut_points", "antecedent": "extra_antecedents"}
 WeightType = Annotated[
@@ -26,6 +32,9 @@ Prevalence = Annotated[
 def model_settings(
     max_rules: Annotated[int | None, option("The most rules to print.", "N")] = None,
     max_conditions: Annotated[int | None, option("The most conditions in the list.", "N")] = None,
+    horizon: Annotated[
+        float | None, option("With --time, the time by which risks are printed.", "TIME")
+    ] = None,
     pos_label: Annotated[
         str | None, option("The class to print, whose probability is the risk.", "CLASS")
     ] = None,
@@ -97,19 +106,31 @@ def _signs(texts: list[str] | None) -> dict[str, int]:
     return {name: int(values[0]) for name, values in signs.items()}
 
 
-def make_classifier(
-    model: str, settings: dict[str, Any], seed: int, jobs: int | None, earlier: Any = None
+def make_estimator(
+    model: str,
+    settings: dict[str, Any],
+    seed: int,
+    jobs: int | None,
+    earlier: Any = None,
+    family: str = "classes",
 ) -> Any:
-    """An unfitted classifier, or a saved one to carry on. A setting that it lacks is refused."""
-    classifier = getattr(brl_pymc, ESTIMATORS[model])()
+    """An unfitted estimator, or a loaded one to carry on. A setting that it lacks is refused."""
+    if family != "classes" and model != "rule-list":
+        raise ValueError(f"{model} predicts only classes; use --model rule-list for this outcome.")
+    estimator = getattr(brl_pymc, _LISTS.get(family) or ESTIMATORS[model])()
+    estimator.set_params(**{"family": family} if "family" in estimator.get_params() else {})
     if earlier is not None:
-        classifier = brl_pymc.load(earlier)
-        if model != "rule-list" or "warm_start" not in classifier.get_params():
+        if model != "rule-list" or "warm_start" not in earlier.get_params():
             raise ValueError("--warm-start is for rule lists; a network is not sampled.")
-        classifier.set_params(warm_start=True, max_time=None, draws=None, proposals_per_draw=None)
+        if family_of(earlier) != family:
+            raise ValueError("--warm-start needs the --time, --exposure and --family of that fit.")
+        estimator = earlier
+        estimator.set_params(warm_start=True, max_time=None, draws=None, proposals_per_draw=None)
     if model == "rule-list":
         settings = {_RULE_LIST_NAMES.get(name, name): value for name, value in settings.items()}
-        return classifier.set_params(**settings, random_state=seed, n_jobs=jobs, progressbar=True)
-    if foreign := [name for name in settings if name not in classifier.get_params()]:
-        raise ValueError(f"--{foreign[0].replace('_', '-')} is for rule lists, not for {model}.")
-    return classifier.set_params(**settings)
+        settings |= {"random_state": seed, "n_jobs": jobs, "progressbar": True}
+    if foreign := [name for name in settings if name not in estimator.get_params()]:
+        wanted = "times, with --time" if foreign[0] == "horizon" else "a target of classes"
+        wanted = wanted if model == "rule-list" else f"rule lists, not for {model}"
+        raise ValueError(f"--{foreign[0].replace('_', '-')} is for {wanted}.")
+    return estimator.set_params(**settings)

@@ -30,7 +30,7 @@ from .options import (
     with_options,
 )
 from .score import Model, load_model
-from .settings import Prevalence, WeightType, make_classifier, model_settings, read_prevalence
+from .settings import Prevalence, WeightType, make_estimator, model_settings, read_prevalence
 from .terminal import show, tell
 
 By = Annotated[list[str] | None, option("Score its subgroups apart. Repeatable.", "COLUMN")]
@@ -70,7 +70,7 @@ def validate(
 
     check_outputs([out, report], [data, utilities, costs])
     estimator, payoffs = (
-        make_classifier(model, settings, seed, None),
+        make_estimator(model, settings, seed, None),
         payoff_tables(utilities, costs),
     )
     estimator.set_params(**{"progressbar": False} if model == "rule-list" else {})

@@ -28,10 +28,13 @@ class Response(Labels):
         A number and 1; a count and its exposure; or a time, and 1 if it ended in the event.
     censored : bool
         Whether they are times.
+    second_column : str, optional
+        The name that the exposure or the time came with.
     """
 
     values: np.ndarray = field(kw_only=True)
     censored: bool = field(default=False, kw_only=True)
+    second_column: str | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(cls, name: str, values: np.ndarray, weights: Any = None, **others: Any) -> Self:
@@ -76,6 +79,9 @@ def read_numbers(y: Any, sample_weight: Any = None) -> Response:
 
 
 def read_counts(y: Any, exposure: Any = None, sample_weight: Any = None) -> Response:
+    """The exposures may also come as a second column of `y`."""
+    if exposure is None and getattr(y, "shape", ())[1:] == (2,):
+        y, exposure = (column for _, column in _frame(y).items())
     name, counts = _target(y)
     _refuse(counts < 0, f"The count {name!r} is negative", "use family='normal' for such a target")
     if (counts % 1).any():
@@ -84,8 +90,8 @@ def read_counts(y: Any, exposure: Any = None, sample_weight: Any = None) -> Resp
             "counts as y and what they were divided by as exposure.",
             stacklevel=4,
         )
-    exposures = read_exposure(exposure, len(counts))
-    return Response.of(name, np.column_stack([counts, exposures]), sample_weight)
+    values = np.column_stack([counts, read_exposure(exposure, len(counts))])
+    return Response.of(name, values, sample_weight, second_column=_name(exposure))
 
 
 def read_exposure(exposure: Any, n_rows: int) -> np.ndarray:
@@ -101,7 +107,7 @@ def read_exposure(exposure: Any, n_rows: int) -> np.ndarray:
 
 def read_times(y: Any, sample_weight: Any = None) -> Response:
     times, events = _time_and_event(y)
-    name = "event" if events.name is None else str(events.name)
+    name = _name(events) or "event"
     durations = _numbers(f"The time {times.name!r}", times)
     _refuse(durations < 0, f"The time {times.name!r} is negative", "count from each row's start")
     _refuse(events.isna().to_numpy(), f"The event {name!r} is missing", "fill or remove them")
@@ -113,7 +119,7 @@ def read_times(y: Any, sample_weight: Any = None) -> Response:
             f"row was censored, but it has the value {found.tolist()[flags.index(None)]!r}."
         )
     values = np.column_stack([durations, np.array(flags, float)[codes]])
-    return Response.of(name, values, sample_weight, censored=True)
+    return Response.of(name, values, sample_weight, censored=True, second_column=_name(times))
 
 
 def _time_and_event(y: Any) -> tuple[pd.Series, pd.Series]:
@@ -121,7 +127,7 @@ def _time_and_event(y: Any) -> tuple[pd.Series, pd.Series]:
     if y is None:
         raise ValueError(f"This model requires y to be passed, but the target y is None; {_TIMES}.")
     try:
-        frame = y.to_pandas() if hasattr(y, "to_pandas") else pd.DataFrame(y).infer_objects()
+        frame = _frame(y)
     except (TypeError, ValueError):
         raise ValueError(f"{_TIMES}.") from None
     named = {str(name).lower(): column for name, column in frame.items()}
@@ -129,6 +135,7 @@ def _time_and_event(y: Any) -> tuple[pd.Series, pd.Series]:
         return named["time"], named["event"]
     if len(columns := [column for _, column in frame.items()]) == 2:
         for is_event in (
+            [name == frame.attrs.get("event") for name in frame],
             [pd.api.types.is_bool_dtype(column) for column in columns],
             [str(name).lower() == "event" for name in frame],
             [str(name).lower() != "time" for name in frame],
@@ -137,6 +144,17 @@ def _time_and_event(y: Any) -> tuple[pd.Series, pd.Series]:
             if sum(is_event) == 1:
                 return columns[is_event.index(False)], columns[is_event.index(True)]
     raise ValueError(f"{_TIMES}. It has the columns {frame.columns.tolist()[:10]}.")
+
+
+def _frame(y: Any) -> pd.DataFrame:
+    if isinstance(y, pd.DataFrame):
+        return y
+    return y.to_pandas() if hasattr(y, "to_pandas") else pd.DataFrame(y).infer_objects()
+
+
+def _name(column: Any) -> str | None:
+    name = getattr(column, "name", None)
+    return name if isinstance(name, str) and name else None
 
 
 def _target(y: Any) -> tuple[str, np.ndarray]:

@@ -92,6 +92,7 @@ class FamilyListModel(ListModel, ListMixin, TableModel):
         exclude = () if self.exclude is None else self.exclude
         table, labels = self._read_training(X, response, response.weights, groups, exclude=exclude)
         table, response, family = self._learn(table, labels)  # type: ignore[arg-type]
+        self.second_column_ = response.second_column
         self._check_list_settings(table)
         self._fit_list(self._sample(table, response, deadline, family=family))
 
@@ -99,6 +100,13 @@ class FamilyListModel(ListModel, ListMixin, TableModel):
         self.antecedents_, self.prior_ = posterior.antecedents, posterior.prior
         self._draws = FamilyDraws.of(posterior)
         self._ensemble = self._draws.means()
+
+    def _fitted_state(self) -> dict[str, Any]:
+        return super()._fitted_state() | {"second_column": self.second_column_}
+
+    def _restore(self, state: dict[str, Any], idata: Any) -> None:
+        super()._restore(state, idata)
+        self.second_column_ = state["second_column"]
 
     def _outcomes(self, n_rows: int, y: Any, sample_weight: Any) -> tuple[Any, ...]:
         response = self._response(y, sample_weight)

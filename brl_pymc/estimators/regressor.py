@@ -123,10 +123,6 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
 
     def _response(self, y: Any, sample_weight: Any = None, exposure: Any = None) -> Response:
         check_choice("family", self.family, ("normal", "poisson"))
-        if self.family == "poisson" and exposure is None and getattr(y, "shape", ())[1:] == (2,):
-            y, exposure = (
-                y.iloc[:, n] if hasattr(y, "iloc") else np.asarray(y)[:, n] for n in (0, 1)
-            )
         return read_response(self.family, y, exposure, sample_weight)
 
     def _learn(self, table: Table, response: Response) -> tuple[Table, Response, Family]:

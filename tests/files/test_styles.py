@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
 from brl_pymc import NaiveBayesClassifier, load, read_table
+from brl_pymc.cli.scorers import make_scorer
 from brl_pymc.cli.scoring import write_predictions
 from brl_pymc.files import FileOptions
 
@@ -86,7 +87,8 @@ def write(path, X, style):
 
 
 def command(model, path):
-    write_predictions(sink := io.BytesIO(), model, path, FileOptions(), [], False, {})
+    scorer = make_scorer(model, False, False, {}, None, [])
+    write_predictions(sink := io.BytesIO(), scorer, path, FileOptions(), [])
     return pd.read_csv(io.BytesIO(sink.getvalue())).filter(like="P(")
 
 
