@@ -10,9 +10,10 @@ from ..data.table import Table, filled
 from ..data.unfamiliar import allow_unfamiliar_rows
 from .breakdown import by_prediction, by_rule, by_subgroup
 from .fitted import FittedModel, list_of
+from .kinds import read_outcome
 from .misses import largest_misses
 from .results import Evaluation, recorded
-from .rows import Rows, read_outcome
+from .rows import Rows
 from .scores import score_table
 from .shift import column_shift
 

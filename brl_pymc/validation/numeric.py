@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import kl_div
 
-from ..data.responses import read_counts, read_numbers
 from ..data.weights import Sampling
 from .fitted import FittedModel
-from .outcome import refuse_options
 from .regression import LOG, last_coefficient
 from .responses import ResponseOutcome
 from .scores import BLANK, Score, mean_score, ratio_score
@@ -22,12 +20,6 @@ _LEAST_RATE = 1e-300
 @dataclass(frozen=True, eq=False)
 class Numbers(ResponseOutcome):
     """Numbers. A prediction is a mean, and the ends of any 95% predictive interval."""
-
-    @classmethod
-    def read(cls, y: Any, **others: Any) -> Self:
-        """Check a raw target."""
-        refuse_options(others, "numbers")
-        return cls(read_numbers(y))
 
     @property
     def figures(self) -> list[str]:
@@ -107,12 +99,6 @@ class Numbers(ResponseOutcome):
 @dataclass(frozen=True, eq=False)
 class Counts(Numbers):
     """Counts. A prediction is a rate for each unit of exposure, and an interval for the count."""
-
-    @classmethod
-    def read(cls, y: Any, *, exposure: Any = None, **others: Any) -> Self:
-        """Check raw counts and their exposure."""
-        refuse_options(others, "counts")
-        return cls(read_counts(y, exposure))
 
     @property
     def figures(self) -> list[str]:

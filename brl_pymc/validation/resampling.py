@@ -18,11 +18,12 @@ from ..data.unfamiliar import allow_unfamiliar_rows
 from ..data.weights import as_codes
 from .breakdown import by_prediction, by_subgroup
 from .fitted import FittedModel
+from .kinds import read_outcome
 from .misses import largest_misses
 from .refits import Refit, Task, run_refits
 from .resampled import Bootstrapped, CrossValidated, OutOfBag, Resampled
 from .results import Validation, recorded
-from .rows import Rows, read_outcome
+from .rows import Rows
 from .scores import score_table
 from .splits import Split, bootstrap_splits, fold_splits, time_splits
 from .stability import StabilityTally

@@ -6,13 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_classifier, is_regressor
 
 from ..data.table import Grid, as_grid, column_names, require_columns
 from ..data.weights import Sampling, as_codes, as_weights
-from .classes import Classes
-from .fitted import FittedModel
-from .numeric import Numbers
 from .outcome import Outcome
 
 MOST_LEVELS = 60
@@ -75,19 +71,6 @@ class Rows:
             self.places[rows],
             {name: levels.take(rows) for name, levels in self.subgroups.items()},
         )
-
-
-def read_outcome(model: Any, y: Any, options: Mapping[str, Any], *, fitted: bool) -> Outcome:
-    """The target as this model's kind of outcome. Another library's has classes or numbers."""
-    given = {name: value for name, value in options.items() if value is not None}
-    if isinstance(model, FittedModel):
-        return model.outcome(y, **given)
-    if is_regressor(model):
-        return Numbers.read(y, **given)
-    if not is_classifier(model):
-        raise TypeError(f"Expected a classifier, a regressor or one of our models, not {model!r}.")
-    known = (str(getattr(y, "name", None) or "y"), model.classes_) if fitted else None
-    return Classes.read(y, known, **given)
 
 
 def _columns(by: Any, grid: Grid) -> dict[str, pd.Series]:

@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..data.labels import Labels
 from ..data.percent import percent
-from ..data.responses import Response
 from .censoring import Censoring
-from .classes import Classes, check_threshold
+from .classes import Classes
 from .concordance import concordance
-from .outcome import refuse_options
 from .responses import ResponseOutcome
 from .scores import Score, mean_score, quotient
 
@@ -30,15 +28,9 @@ class Times(ResponseOutcome):
     horizon: float
     threshold: float | None = None
 
-    @classmethod
-    def read(cls, times: Response, horizon: float, threshold: Any = None, **others: Any) -> Self:
-        """Check the options."""
-        refuse_options(others, "survival times")
-        return cls(times, horizon, check_threshold(threshold))
-
     @property
     def figures(self) -> list[str]:
-        return [f"{self.response.name} by {self.horizon:,.10g}"]
+        return [f"{self.response.name} by time {self.horizon:,.10g}"]
 
     @property
     def compared(self) -> list[str]:
@@ -57,8 +49,8 @@ class Times(ResponseOutcome):
         return int(self.strata.sum()), "events"
 
     def fit_arguments(self) -> dict[str, Any]:
-        times, events = self.response.values.T
-        return {"y": pd.DataFrame({"time": times, 1: events > 0}).set_axis(self._names, axis=1)}
+        y = pd.DataFrame(self.response.values).astype({1: bool})
+        return {"y": y.set_axis(["time", self.response.name], axis=1)}
 
     def predict(self, model: Any, X: Any) -> np.ndarray:
         return model.predict_risk(X, self.horizon)[:, None]
@@ -71,7 +63,8 @@ class Times(ResponseOutcome):
         return self._classes.events(figure, counts)
 
     def printed(self, rules: Any) -> tuple[np.ndarray, np.ndarray]:
-        return super().printed(rules.at_horizon(self.horizon))
+        at = [self.horizon]
+        return rules.rows, np.dstack([rules.risk_at(at), rules.interval_at(at)])
 
     def ranking(self, predicted: np.ndarray, weights: np.ndarray) -> Iterator[tuple[str, Score]]:
         times, events = self.response.values.T
@@ -116,10 +109,6 @@ class Times(ResponseOutcome):
         elif not self._classes.labels.codes.any():
             notes.append("No row has the event by then, so the scores that need one are blank.")
         return notes
-
-    @property
-    def _names(self) -> list[str]:
-        return ["time", self.response.name]
 
     @cached_property
     def _classes(self) -> Classes:

@@ -10,17 +10,16 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from ...data.labels import Labels
-from ...data.responses import read_times
+from ...data.responses import read_response
 from ...data.table import Grid, Table, column_names, encode_table, learn_table
 from ...posterior.draws import Posterior, as_posterior
 from ...posterior.subsample import plain_rows, take_rows
 from ...rules.rule_list import RuleList
 from ..classes import Classes
 from ..fitted import FittedModel, list_of, network_of
-from ..numeric import Counts, Numbers
-from ..outcome import Outcome
+from ..kinds import family_outcome, read_outcome
+from ..outcome import Outcome, refuse_options
 from ..rows import Rows
-from ..survival import Times
 from .cases import Cases
 from .list_cases import list_cases
 from .network_cases import lookups, network_cases
@@ -79,8 +78,9 @@ def predictive_checks(
     if X is None:
         checks = _check_training_rows(source, max_rows, rng)
     else:
-        outcome = _outcome(source, y, **({} if exposure is None else {"exposure": exposure}))
-        given = Rows.read(X, outcome, sample_weight, groups, weight_type, None)
+        given = Rows.read(
+            X, _outcome(source, y, exposure), sample_weight, groups, weight_type, None
+        )
         checks = _check_rows(source, given, max_rows, rng)
     printed = list_of(source)
     if isinstance(printed, RuleList) and len(printed.classes) == 2 and printed.positive == 0:
@@ -101,17 +101,15 @@ def _of_other_class(checks: PredictiveChecks, label: Any) -> PredictiveChecks:
     return replace(checks, calibration=calibration, subgroups=subgroups, search=search)
 
 
-def _outcome(source: Any, y: Any, **options: Any) -> Outcome:
+def _outcome(source: Any, y: Any, exposure: Any) -> Outcome:
     if isinstance(source, FittedModel):
         check_is_fitted(source)
-        return source.outcome(y, **options)
+        return read_outcome(source, y, {"exposure": exposure}, fitted=True)
     posterior = as_posterior(source)
-    family: Any = posterior.family
-    if family is None:
-        return Classes.read(y, (posterior.target, posterior.classes), **options)
-    if family.name == "survival":
-        return Times.read(read_times(y), family.horizon, **options)
-    return (Counts if family.name == "poisson" else Numbers).read(y, **options)
+    if (family := posterior.family) is None:
+        refuse_options({} if exposure is None else {"exposure": exposure}, "classes")
+        return Classes.read(y, (posterior.target, posterior.classes))
+    return family_outcome(family.name, read_response(family.name, y, exposure))
 
 
 def _check_rows(
