@@ -35,12 +35,17 @@ def main() -> None:
     options = {"method": "bootstrap", "resamples": 1000, "references": False, "progress": False}
     ours |= validate(model, X, y, **options).metrics["estimate"].add_prefix("corrected_").to_dict()
 
+    show_beside(ours, "rms.R", X.assign(y=y, risk=risks, group=groups))
+
+
+def show_beside(ours: dict[str, float], script: str, rows: pd.DataFrame) -> None:
+    """Print our figures beside those that an R script finds for these rows."""
     with tempfile.TemporaryDirectory() as folder:
-        X.assign(y=y, risk=risks, group=groups).to_csv(path := f"{folder}/rows.csv", index=False)
-        command = ["Rscript", str(Path(__file__).with_name("rms.R")), path]
+        rows.to_csv(path := f"{folder}/rows.csv", index=False)
+        command = ["Rscript", str(Path(__file__).with_name(script)), path]
         printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     theirs = {name: float(value) for name, value in map(str.split, printed.splitlines())}
-    print(pd.DataFrame({"ours": ours, "rms": theirs}).loc[list(theirs)].round(6))
+    print(pd.DataFrame({"ours": ours, "R": theirs}).loc[list(theirs)].round(6))
 
 
 if __name__ == "__main__":

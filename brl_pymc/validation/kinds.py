@@ -30,7 +30,7 @@ def read_outcome(model: Any, y: Any, options: Mapping[str, Any], *, fitted: bool
 
 
 def family_outcome(family: str, response: Response, **options: Any) -> Outcome:
-    """A target without classes. Times get the horizon that a fit to them would, unless given one."""
+    """A target without classes. By default, times get the horizon that a fit to them would."""
     if family != "survival":
         refuse_options(options, "counts" if family == "poisson" else "numbers")
         return Counts(response) if family == "poisson" else Numbers(response)

@@ -23,6 +23,7 @@ def cohort(n, decimals=8):
     return X, y, -np.expm1(-hazards)[:, None], true
 
 
+@pytest.mark.filterwarnings("ignore:The confidence interval is undefined")
 def test_the_observed_risk_is_kaplan_meiers_with_greenwoods_variance():
     _, y, _, _ = cohort(200, decimals=1)
     curve = stats.ecdf(stats.CensoredData.right_censored(y["time"], ~y["event"])).sf

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from ...data.labels import Labels
 from ...data.responses import read_response
 from ...data.table import Grid, Table, column_names, encode_table, learn_table
+from ...families.survival import Survival
 from ...posterior.draws import Posterior, as_posterior
 from ...posterior.subsample import plain_rows, take_rows
 from ...rules.rule_list import RuleList
@@ -109,7 +110,8 @@ def _outcome(source: Any, y: Any, exposure: Any) -> Outcome:
     if (family := posterior.family) is None:
         refuse_options({} if exposure is None else {"exposure": exposure}, "classes")
         return Classes.read(y, (posterior.target, posterior.classes))
-    return family_outcome(family.name, read_response(family.name, y, exposure))
+    options = {"horizon": family.horizon} if isinstance(family, Survival) else {}
+    return family_outcome(family.name, read_response(family.name, y, exposure), **options)
 
 
 def _check_rows(
