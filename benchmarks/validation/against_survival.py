@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 import brl_pymc as brl
-from tests.shared import DATA
 
+from ..accuracy.tables import DATA
 from .against_rms import show_beside
 
 HORIZON = 1826.25  # five years, in days

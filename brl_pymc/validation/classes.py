@@ -228,4 +228,4 @@ def check_threshold(threshold: Any) -> float | None:
     """The risk from which a row is positive, if one is given."""
     if not (threshold is None or (isinstance(threshold, Real) and 0 < float(threshold) < 1)):
         raise ValueError(f"threshold must lie between 0 and 1, not {threshold!r}.")
-    return threshold
+    return None if threshold is None else float(threshold)

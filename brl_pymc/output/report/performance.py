@@ -32,10 +32,20 @@ _NAMES = {
     "cost": "Cost a row",
     "utility": "Utility a row",
 }
-_IDEALS = {"calibration_slope": "1", "calibration_intercept": "0", "observed_expected": "1"}
-_IDEALS["coverage"] = "0.95"
-_IN_SUBGROUPS = ("calibration_slope", "observed_expected", "sensitivity", "specificity")
-_IN_SUBGROUPS += ("rmse", "coverage")
+_IDEALS = {
+    "calibration_slope": "1",
+    "calibration_intercept": "0",
+    "observed_expected": "1",
+    "coverage": "0.95",
+}
+_IN_SUBGROUPS = (
+    "calibration_slope",
+    "observed_expected",
+    "sensitivity",
+    "specificity",
+    "rmse",
+    "coverage",
+)
 _NOT_VALIDATED = (
     "Not validated: the figures on this page are apparent, since they come from the rows that the "
     "model was fitted to. validate(estimator, X, y) or evaluate(model, X, y) gives figures for "

@@ -50,7 +50,7 @@ class Calibration:
     def table(self) -> pd.DataFrame:
         """A line for each figure and each bin that has rows."""
         cells, rates = np.nonzero(self._rows), self._cases.rates
-        counts, sizes = self._counts[:, *cells], self._sizes[cells]
+        counts, sizes = self._counts[:, cells[0], cells[1]], self._sizes[cells]
         table = rate_table(rates(counts, sizes), self._rows[cells].astype(np.int64))
         table.insert(0, "outcome", self._cases.figures[cells[0]])
         return table.assign(predicted=rates(self._forecasts[cells], sizes), z=z_scores(counts)[0])

@@ -131,6 +131,7 @@ def run_checks(
         "Simple subgroups": p_unused,
         "Subgroup search": p_search,
     }
-    tables = calibration.table(), unused, worst
     facts = rows.stop, total_rows, on_training_rows, cases.are_probabilities
-    return PredictiveChecks(cases.labels.name, pd.Series(p_values), *tables, *facts)
+    return PredictiveChecks(
+        cases.labels.name, pd.Series(p_values), calibration.table(), unused, worst, *facts
+    )
