@@ -6,6 +6,7 @@ Run as ``python -m benchmarks.alarms [CASE ...]``.
 import sys
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ import brl_pymc as brl
 
 REPEATS, ROWS = 30, 1_000
 
-type Rows = tuple[pd.DataFrame, np.ndarray]
+type Rows = tuple[pd.DataFrame, Any]
 
 
 def inputs(rng: np.random.Generator, columns: int) -> pd.DataFrame:
@@ -47,8 +48,32 @@ def duplicated(rng: np.random.Generator) -> Rows:
     return X.assign(x1=X["x0"], x2=X["x0"]), y
 
 
-def rule_list(**settings: Any) -> brl.BayesianRuleListClassifier:
-    return brl.BayesianRuleListClassifier(draws=200, random_state=0, **settings)
+def graded(rng: np.random.Generator, hidden: float) -> tuple[pd.DataFrame, np.ndarray]:
+    """Inputs and a log mean: a planted list, and an exclusive-or of this size."""
+    X = inputs(rng, 10)
+    levels = np.select([X["x2"] == 0, X["x3"] > 1], [1.0, 0.5], 0)
+    return X, levels + hidden * ((X["x0"] > 1) ^ (X["x1"] > 1)).to_numpy()
+
+
+def numbers(rng: np.random.Generator, hidden: float = 0) -> Rows:
+    X, means = graded(rng, hidden)
+    return X, rng.normal(means)
+
+
+def counts(rng: np.random.Generator, hidden: float = 0) -> Rows:
+    X, logs = graded(rng, hidden)
+    return X, rng.negative_binomial(2 * np.exp(logs), 0.5)
+
+
+def times(rng: np.random.Generator, hidden: float = 0) -> Rows:
+    """How long a row is followed depends on an input."""
+    X, logs = graded(rng, hidden)
+    true, lost = rng.weibull(1.5, ROWS) * np.exp(-logs / 1.5), rng.uniform(0, 1 + X["x4"])
+    return X, pd.DataFrame({"time": np.minimum(true, lost), "event": true <= lost})
+
+
+def rule_list(kind: Any = brl.BayesianRuleListClassifier, **settings: Any) -> Any:
+    return kind(chains=2, draws=200, n_jobs=1, random_state=0, **settings)
 
 
 CASES: dict[str, tuple[Any, Callable[[np.random.Generator], Rows]]] = {
@@ -62,6 +87,14 @@ CASES: dict[str, tuple[Any, Callable[[np.random.Generator], Rows]]] = {
     "wrong: naive Bayes, interaction": (brl.NaiveBayesClassifier(), interaction),
     "wrong: naive Bayes, copies": (brl.NaiveBayesClassifier(), duplicated),
 }
+for make, settings in {
+    numbers: {"kind": brl.BayesianRuleListRegressor},
+    counts: {"kind": brl.BayesianRuleListRegressor, "family": "poisson"},
+    times: {"kind": brl.BayesianRuleListSurvival},
+}.items():
+    CASES[f"true: {make.__name__}"] = rule_list(**settings), make
+    singles = rule_list(**settings, max_cardinality=1)
+    CASES[f"wrong: {make.__name__}"] = singles, partial(make, hidden=0.6)
 
 
 def alarms(model: Any, make: Callable[[np.random.Generator], Rows]) -> pd.Series:
