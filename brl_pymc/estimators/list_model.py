@@ -33,6 +33,12 @@ class ListModel(SamplingMixin):
         return self.predict_with == "posterior"
 
     @property
+    def convergence(self: Any) -> Convergence:
+        """The verdict on the sampler."""
+        check_is_fitted(self)
+        return self.convergence_
+
+    @property
     def _predictor(self: Any) -> Any:
         check_is_fitted(self)
         return self._ensemble if self._uses_posterior() else self.rule_list_

@@ -19,6 +19,8 @@ from ..posterior.printed.cells import Rows
 from ..posterior.printed.values import MeanListFinder
 from ..rules.rule_list import INTERVAL
 from ..rules.value_lists import MeanList
+from ..validation.kinds import family_outcome
+from ..validation.outcome import Outcome
 from .family_list import FamilyListModel
 
 
@@ -116,6 +118,17 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
         """The share of the variance of `y` that `predict` explains (R squared)."""
         return float(r2_score(y, self.predict(X, exposure), sample_weight=sample_weight))
 
+    def outcome(self, y: Any, exposure: Any = None, **options: Any) -> Outcome:
+        """A raw target, ready to score this model's predictions; `evaluate` lists the options."""
+        response = self._response(y, None, exposure)
+        lacks_exposure = exposure is None and (response.values[:, 1] == 1).all()
+        if lacks_exposure and self.__sklearn_is_fitted__() and self.rule_list_.has_exposure:
+            raise ValueError(
+                "The fit had an exposure, so give that of these rows too, in exposure= or "
+                "--exposure. If it is 1 for all of them, pass exposure=1."
+            )
+        return family_outcome(self.family, response, **options)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.positive_only = self.family == "poisson"
@@ -137,7 +150,7 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
         y, means = rows.outcomes[:, 0], rules.values[positions] * rows.outcomes[:, 1]
         scores = {"rmse": float(np.average((y - means) ** 2, weights=rows.weights) ** 0.5)}
         if rules.exposures is None:
-            return scores | {"r2": float(r2_score(y, means, sample_weight=rows.weights))}
+            return scores | {"r_squared": float(r2_score(y, means, sample_weight=rows.weights))}
         return scores | {"deviance": float(2 * np.average(kl_div(y, means), weights=rows.weights))}
 
     def _outputs(self) -> dict[str, np.ndarray]:

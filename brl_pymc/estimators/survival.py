@@ -15,6 +15,8 @@ from ..posterior.printed.cells import Rows
 from ..posterior.printed.values import SurvivalListFinder
 from ..rules.value_lists import SurvivalList, cumulative_hazard
 from ..validation.concordance import concordance
+from ..validation.kinds import family_outcome
+from ..validation.outcome import Outcome
 from .family_list import FamilyListModel
 
 
@@ -136,6 +138,11 @@ class BayesianRuleListSurvival(FamilyListModel):
         risks = self.predict(X)
         outcomes, weights, _ = self._outcomes(len(risks), y, sample_weight)
         return concordance(outcomes[:, 0], outcomes[:, 1], risks, weights).value
+
+    def outcome(self, y: Any, **options: Any) -> Outcome:
+        """Raw times, ready to score this model's predictions; `evaluate` lists the options."""
+        horizon = self.horizon_ if self.__sklearn_is_fitted__() else self.horizon
+        return family_outcome("survival", self._response(y), **{"horizon": horizon} | options)
 
     def _curves(self, X: Any, as_array: bool, is_survival: bool) -> np.ndarray:
         times = self.unique_times_

@@ -129,7 +129,7 @@ class MeanList(ValueList):
 
     @property
     def figure(self) -> str:
-        return f"{'rate of' if self._has_exposure else 'mean'} {self.target}"
+        return f"{'rate of' if self.has_exposure else 'mean'} {self.target}"
 
     @property
     def spreads(self) -> np.ndarray:
@@ -137,26 +137,27 @@ class MeanList(ValueList):
         return np.sqrt(self.noise + self.between)
 
     @property
-    def _has_exposure(self) -> bool:
+    def has_exposure(self) -> bool:
+        """Whether the values are rates of counts that were given an exposure."""
         return self.exposures is not None and not np.allclose(self.exposures, self.rows)
 
     def outputs(self) -> dict[str, np.ndarray]:
         value, *interval = super().outputs().items()
-        return {"rate" if self._has_exposure else "mean": value[1], **dict(interval)}
+        return {"rate" if self.has_exposure else "mean": value[1], **dict(interval)}
 
     def details(self) -> dict[str, np.ndarray]:
         exposures = {} if self.exposures is None else {"exposure": self.exposures}
         return {"sd": self.spreads, "observed": self.observed, **exposures}
 
     def _before(self) -> dict[str, list[str]]:
-        if self.exposures is None or not self._has_exposure:
+        if self.exposures is None or not self.has_exposure:
             return super()._before()
         form = ",.0f" if self.exposures.min() >= 10 else ".3g"
         return super()._before() | {"exposure": [f"{each:{form}}" for each in self.exposures]}
 
     def _after(self) -> dict[str, list[str]]:
         sds = [f"{sd:{self.number_format}}" for sd in self.spreads]
-        return {} if self._has_exposure else {"sd": sds}
+        return {} if self.has_exposure else {"sd": sds}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

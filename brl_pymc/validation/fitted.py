@@ -9,7 +9,7 @@ from ..data.columns import Column
 from ..data.table import Table
 from ..data.weights import Weighting
 from ..networks.network import Network
-from ..rules.rule_list import RuleList
+from ..rules.decision_list import DecisionList
 
 if TYPE_CHECKING:
     from ..posterior.convergence import Convergence
@@ -43,14 +43,14 @@ class FittedModel(SelectsColumns):
     weighting_: Weighting
 
     @property
-    def structure_(self) -> RuleList | Network:
+    def structure_(self) -> DecisionList | Network:
         """What the model prints: its list or its network."""
         raise NotImplementedError
 
     @property
     def convergence(self) -> Convergence | None:
         """The verdict on the sampler, for a model that has one."""
-        return vars(self).get("convergence_")
+        return None
 
     @property
     def edited_rules(self) -> list[str] | None:
@@ -82,7 +82,7 @@ def network_of(source: Any) -> Network | None:
     return structure if isinstance(structure, Network) else None
 
 
-def list_of(source: Any) -> RuleList | None:
+def list_of(source: Any) -> DecisionList | None:
     """The printed list of a fitted rule-list estimator, and None for anything else."""
     structure = source.structure_ if isinstance(source, FittedModel) else None
     return None if isinstance(structure, Network) else structure

@@ -5,6 +5,28 @@ import math
 from ..data.percent import percent
 
 DASH = "\N{EN DASH}"
+_NAMES = {
+    "auc": "AUC",
+    "brier": "Brier score",
+    "r_squared": "R\N{SUPERSCRIPT TWO}",
+    "rmse": "Root mean squared error",
+    "mae": "Mean absolute error",
+    "deviance": "Poisson deviance a row",
+    "coverage": "Coverage of predictive intervals",
+    "interval_width": "Mean width of predictive intervals",
+    "observed_expected": "Observed / expected",
+    "ppv": "Positive predictive value",
+    "npv": "Negative predictive value",
+    "cost": "Cost a row",
+    "utility": "Utility a row",
+}
+
+
+def score_name(score: str) -> str:
+    """A score's name in words."""
+    name, bracket, label = score.partition("[")
+    words = _NAMES.get(name, name.replace("_", " ").capitalize())
+    return f"{words}: {label[:-1]}" if bracket else words
 
 
 def score_text(value: float, is_amount: bool = False) -> str:

@@ -7,10 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ...posterior.draws import as_posterior
 from ...posterior.printed import length_curve
 from ...validation.checks.run import predictive_checks
 from ...validation.checks.verdict import PredictiveChecks
 from ...validation.fitted import list_of
+from ...validation.texts import score_name
 from .canvas import (
     BLUE,
     FAINT,
@@ -27,7 +29,6 @@ from .canvas import (
 
 MOST_PANELS = 8
 FEWEST_IN_BIN = 5
-_SCORES = {"auc": "AUC", "accuracy": "Accuracy", "log_loss": "Log loss"}
 
 
 def plot_calibration(source: Any, X: Any = None, y: Any = None) -> Figure:
@@ -74,21 +75,21 @@ def _calibration_panel(axes: Axes, bins: pd.DataFrame, are_probabilities: bool) 
 
 
 def plot_length_curve(source: Any, X: Any = None, y: Any = None) -> Figure:
-    """Draw AUC, accuracy and log loss against the length of the printed list.
+    """Draw the scores of `length_curve` against the length of the printed list.
 
     Parameters
     ----------
-    source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
+    source : a fitted rule list, or the result of ``pm.sample``
     X, y : optional
-        Held-out rows to score on. Without them the scores are those that the posterior expects,
-        which is on the hopeful side.
+        Held-out rows to score on. Without them the scores are on the hopeful side.
     """
     is_estimator = list_of(source) is not None
     curve = source.length_curve(X, y) if is_estimator else length_curve(source, X, y)
-    grid = panels(1, 3, 520, 175)[0]
-    for axes, (score, name) in zip(grid, _SCORES.items(), strict=True):
+    grid = panels(1, curve.shape[1], max(520 * curve.shape[1] / 3, 260), 175)[0]
+    is_expected = X is None and as_posterior(source).family is None
+    for axes, score in zip(grid, curve.columns, strict=True):
         axes.plot(curve[score], "o-", color=BLUE, markersize=3, linewidth=1)
-        title(axes, name if X is not None else f"{name}, as expected")
+        title(axes, score_name(str(score)) + ", as expected" * is_expected)
         axes.set_xlabel("Rules")
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -96,5 +97,5 @@ def plot_length_curve(source: Any, X: Any = None, y: Any = None) -> Figure:
             ring = {"mfc": "none", "mec": ORANGE, "ms": 9, "mew": 1.3, "label": "The printed list"}
             axes.plot(curve[score].reindex([len(source.rule_list_)]), "o", **ring)
     if is_estimator:
-        grid[0].legend(frameon=False, fontsize=SMALL, loc="lower right", handletextpad=0.2)
+        grid[0].legend(frameon=False, fontsize=SMALL, handletextpad=0.2)
     return figure_of(grid[0])

@@ -67,12 +67,14 @@ def write_report(
         Rows to score a model on, best held out, and for the predictive checks. Without them a
         rule list is checked on its training rows; a network or a saved model keeps none.
     **options
-        For `evaluate`, such as ``groups``, ``by`` and ``costs``.
+        For `evaluate`, such as ``groups``, ``by``, ``costs`` and ``exposure``.
     """
     result = source if isinstance(source, Performance) else None
     model = source if result is None else result.model
     scores_rows = result is None and isinstance(model, FittedModel) and X is not None
-    sampling = {name: options[name] for name in ("groups", "weight_type") if name in options}
+    sampling = {
+        name: options[name] for name in ("groups", "weight_type", "exposure") if name in options
+    }
     if options.keys() - sampling.keys() and not scores_rows:
         raise ValueError(f"To use {quoted(options)}, give a fitted model with X and y.")
     is_foreign = result is not None and not isinstance(model, FittedModel)
@@ -87,9 +89,8 @@ def write_report(
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from")  # the browser draws the text
             if has_draws:
-                parts = _rule_list(
-                    model, checks, *((X, y) if sample_weight is None else (None,) * 2)
-                )
+                is_plain = sample_weight is None and options.get("exposure") is None
+                parts = _rule_list(model, checks, *((X, y) if is_plain else (None, None)))
             else:
                 parts = _Parts(type(model).__name__) if is_foreign else _network(model, checks)
             content = _content(model, parts, result, checks)

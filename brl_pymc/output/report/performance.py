@@ -11,27 +11,12 @@ from ...validation.breakdown import prediction_bins
 from ...validation.misses import FEWEST_ROWS
 from ...validation.results import Evaluation, Performance, Validation
 from ...validation.stability import TWIN_OVERLAP
-from ...validation.texts import DASH, figure_text, score_text
+from ...validation.texts import DASH, figure_text, score_name, score_text
 from ..plots.performance import plot_performance
 from .blocks import Block, Grid, Paragraph, Picture, Verdict
 
 MOST_LINES = 15
 MISS_LEVEL = 0.01
-_NAMES = {
-    "auc": "AUC",
-    "brier": "Brier score",
-    "r_squared": "R\N{SUPERSCRIPT TWO}",
-    "rmse": "Root mean squared error",
-    "mae": "Mean absolute error",
-    "deviance": "Poisson deviance a row",
-    "coverage": "Coverage of predictive intervals",
-    "interval_width": "Mean width of predictive intervals",
-    "observed_expected": "Observed / expected",
-    "ppv": "Positive predictive value",
-    "npv": "Negative predictive value",
-    "cost": "Cost a row",
-    "utility": "Utility a row",
-}
 _IDEALS = {
     "calibration_slope": "1",
     "calibration_intercept": "0",
@@ -61,7 +46,9 @@ def headline(result: Performance | None) -> Verdict:
     trusted = not (
         (isinstance(result, Evaluation) and result.is_apparent) or np.isnan(line.iloc[0])
     )
-    return Verdict(f"{_name(name)} {_with_interval(line, result.shown)}. {result.method}", trusted)
+    return Verdict(
+        f"{score_name(name)} {_with_interval(line, result.shown)}. {result.method}", trusted
+    )
 
 
 def scores_section(result: Performance | None) -> list[Block]:
@@ -177,7 +164,7 @@ def _subgroups(by: str, scores: pd.DataFrame, shown: Callable[[float], str]) -> 
         table = table.droplevel([0, 1])
         cells = [_with_interval(table.loc[name], shown, gap="\n") for name in chosen]
         lines.append([level, _count(table["rows"].iloc[0]), *cells])
-    frame = pd.DataFrame(lines, columns=[by, "Rows", *map(_name, chosen)])
+    frame = pd.DataFrame(lines, columns=[by, "Rows", *map(score_name, chosen)])
     return Grid.of(frame, f"Scores by {by}, with 95% intervals. A dash means too few rows to tell.")
 
 
@@ -225,15 +212,9 @@ def _shift(shift: pd.DataFrame) -> Grid:
     return Grid.of(pd.DataFrame(table), caption, (0, 1))
 
 
-def _name(score: str) -> str:
-    name, bracket, label = score.partition("[")
-    words = _NAMES.get(name, name.replace("_", " ").capitalize())
-    return f"{words}: {label[:-1]}" if bracket else words
-
-
 def _name_and_ideal(score: str) -> str:
     ideal = _IDEALS.get(score.partition("[")[0])
-    return _name(score) + (f" (ideally {ideal})" if ideal else "")
+    return score_name(score) + (f" (ideally {ideal})" if ideal else "")
 
 
 def _formatter(result: Performance) -> Callable[[float], str]:

@@ -10,7 +10,8 @@ from ...model.sensitivity import prior_sensitivity
 from ...posterior.convergence import Convergence
 from ...posterior.draws import Posterior
 from ...posterior.top_lists import top_lists
-from ...rules.rule_list import RuleList
+from ...rules.decision_list import DecisionList
+from ...rules.prior import Around
 from ...validation.fitted import list_of
 from ..plots.draws import plot_inclusion, plot_length, plot_traces
 from ..plots.fit import plot_length_curve
@@ -18,6 +19,11 @@ from ..plots.rules import plot_rule_list, printed_list
 from .blocks import Block, Grid, Paragraph, Picture, Verdict
 
 LEAST_MASS = 0.01
+_PRIOR_NAMES = {
+    "expected_length": "Prior length, λ",
+    "expected_cardinality": "Prior cardinality, η",
+    "alpha": "Prior counts, \N{GREEK SMALL LETTER ALPHA}",
+}
 _NO_ROWS = "The model was saved without its training rows, so {} cannot be shown."
 
 
@@ -48,16 +54,15 @@ def list_section(source: Any, posterior: Posterior) -> list[Block]:
 def length_block(source: Any, posterior: Posterior, X: Any, y: Any) -> Block:
     if not posterior.has_rows:
         return Paragraph(_NO_ROWS.format("accuracy against length"))
-    scored = (
-        "the posterior expects for new labels of the training rows, which is on the hopeful side"
-        if X is None
-        else "on the rows given for this report, which is hopeful unless they were held out"
-    )
-    caption = f"The best list of each length, with the scores {'that ' * (X is None)}{scored}."
+    scored = "on the rows given for this report, which is hopeful unless they were held out"
+    if X is None:
+        of = "that the posterior expects for new labels of" if posterior.family is None else "on"
+        scored = f"{of} the training rows, which is on the hopeful side"
+    caption = f"The best list of each length, with the scores {scored}."
     return Picture.of(plot_length_curve(source, X, y), caption)
 
 
-def _list_table(rules: RuleList) -> pd.DataFrame:
+def _list_table(rules: DecisionList) -> pd.DataFrame:
     """The printed list, with its lines numbered as predictions name them."""
     table = rules.to_text_frame(stacked=True).rename(columns={"rule": "Rule"})
     table.insert(0, "", np.where(table.index.duplicated(), "", table.index.astype(str)))
@@ -140,13 +145,9 @@ def prior_section(posterior: Posterior) -> list[Block]:
 def facts(posterior: Posterior) -> dict[str, str]:
     """The pool and the prior as they were used, which the settings may leave to the fit."""
 
-    def shown(name: str) -> str:
-        values = ", ".join(f"{value:.4g}" for value in np.ravel(getattr(posterior, name)))
-        return values + " (posterior mean)" * posterior.is_random(name)
-
-    return {
-        "Candidate rules": repr(posterior.basis).strip("<>"),
-        "Prior length, λ": shown("expected_length"),
-        "Prior cardinality, η": shown("expected_cardinality"),
-        "Prior counts, \N{GREEK SMALL LETTER ALPHA}": shown("alpha"),
-    }
+    lines = {"Candidate rules": repr(posterior.basis).strip("<>")}
+    for name, value in posterior.prior.items():
+        is_learned = posterior.is_random(name) or isinstance(posterior.prior_settings[name], Around)
+        values = ", ".join(f"{each:.4g}" for each in np.ravel(value))
+        lines[_PRIOR_NAMES[name]] = values + " (posterior mean)" * is_learned
+    return lines
