@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..posterior.convergence import INCLUSION_GAP_LIMIT, MANY_CHAINS, Convergence
+from ..posterior.convergence import (
+    INCLUSION_GAP_LIMIT,
+    MANY_CHAINS,
+    PREDICTION_GAP_LIMIT,
+    Convergence,
+)
 from ..sampler.target import Target
 
 DRAWS, MOST_DRAWS = 500, 1000
@@ -20,6 +25,7 @@ _FEWEST_APART, _MOST_APART, _EFFORT, _DRAWS_APART = MANY_CHAINS, 32, 20_000, 160
 _KEPT_FOR_APART = 0.25  # of the budget
 # Shortfalls: below the first, more draws are the best bet; past the second, they are a poor one.
 _NEAR, _FAR = 2.0, 4.0
+_LEAST_GROWTH = 1.5  # of a run that is extended
 _STICKY = 0.2
 _LEAST_SPEED_UP = 3.0  # that further pooling must promise, to be worth the draws that it discards
 _MOST_REPEATS = 2
@@ -59,6 +65,7 @@ class Signs(NamedTuple):
 
     some_lag: bool  # one chain's best list is clearly below another's
     stickiness: float
+    smooth: bool
     speed_up: Callable[[], float]  # that pooling promises; it takes a while to learn
 
 
@@ -73,16 +80,23 @@ def first_round(draws: int | None, proposals_per_draw: int, warm_up_pace: float)
     return Round(Kind.SEARCH, round(draws * warm_up_pace), draws, proposals_per_draw)
 
 
-def is_hopeless(report: Convergence, plan: Round, left: float, spent: float) -> bool:
+def is_hopeless(report: Convergence, plan: Round, left: float, spent: float, smooth: bool) -> bool:
     """Whether to give up convergence, and keep the proposals that are `left` for many chains.
 
-    While little is spent, a poor report says little: one search may mend it.
+    Those are of no use where the chains already predict much alike. Where modes are deep, an early
+    report says little: one search, or one pooling, may mend it.
     """
+    if report.prediction_gap < 2 * PREDICTION_GAP_LIMIT or (report.usable and not smooth):
+        return False
     wanted = report.chains * report.draws * report.proposals_per_draw * (report.shortfall - 1)
     after, whole = left - report.chains * plan.proposals, left + spent
-    if report.shortfall < _NEAR:
-        return after < 0
-    return after < _KEPT_FOR_APART * whole or (wanted > 2 * left and after < whole / 2)
+    return after < _KEPT_FOR_APART * whole or (wanted > 2 * left and (smooth or after < whole / 2))
+
+
+def last_round(report: Convergence, proposals: float) -> Round | None:
+    """As many more draws as so many proposals a chain will buy, if that is enough to matter."""
+    factor = 1 + proposals / (report.draws * report.proposals_per_draw)
+    return _extension(report, factor, math.floor) if factor > _LEAST_GROWTH else None
 
 
 def many_chains(target: Target, proposals: float, n_earlier: int) -> tuple[int, Round]:
@@ -107,9 +121,13 @@ def next_round(report: Convergence, played: list[Round], signs: Signs) -> Round 
     searches = [r.warm_up for r in played if r.kind in (Kind.SEARCH, Kind.CATCH_UP)]
     # A lag can be chance, so it is blamed only at first.
     lagging = signs.some_lag and report.shortfall > _FAR and not pooled
-    if report.missed_a_mode or (lagging and not _repeated(Kind.CATCH_UP, kinds)):
+    if report.missed_a_mode or (
+        lagging and not signs.smooth and not _repeated(Kind.CATCH_UP, kinds)
+    ):
         return Round(Kind.CATCH_UP, 3 * searches[-1] // 2, report.draws, report.proposals_per_draw)
 
+    if signs.smooth:
+        return _extension(report)
     near = report.shortfall < _NEAR
     worn = _repeated(Kind.EXTEND, kinds, 2 * _MOST_REPEATS if near and pooled else _MOST_REPEATS)
     may_extend = report.shortfall < _FAR and not untried and not worn
@@ -133,8 +151,11 @@ def _repeated(kind: Kind, kinds: list[Kind], times: int = _MOST_REPEATS) -> bool
     return kinds[len(since) :].count(kind) >= times
 
 
-def _extension(report: Convergence) -> Round:
-    wanted = report.draws * max(1.2 * report.shortfall, 1.5)
+def _extension(
+    report: Convergence, factor: float | None = None, rounded: Callable[[float], int] = math.ceil
+) -> Round:
+    """A round that makes the run so many times as long; by default, a little more than it lacks."""
+    wanted = report.draws * (factor or max(1.2 * min(report.shortfall, _FAR), _LEAST_GROWTH))
     thin = math.ceil(wanted / MOST_DRAWS)
-    more = 100 * math.ceil(wanted / thin / 100) - report.draws // thin
+    more = 100 * rounded(wanted / thin / 100) - report.draws // thin
     return Round(Kind.EXTEND, 0, more, thin * report.proposals_per_draw, thin)

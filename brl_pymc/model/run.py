@@ -20,7 +20,7 @@ from ..posterior.convergence import Convergence, convergence_report
 from ..rules.antecedents import Antecedents
 from ..sampler.chain import Chain
 from ..sampler.codes import list_codes
-from ..sampler.warm_up.annealed_chain import AnnealedChain
+from ..sampler.warm_up.plain_chain import PlainChain
 from ..sampler.warm_up.pooling import Pooled, pool_proposals, stickiness
 from ..sampler.warm_up.rewrites import FoundRewrites
 from ..sampler.warm_up.search import best_log_posterior
@@ -123,8 +123,7 @@ class _Run:
             plan, chains, others = self._resume(earlier, plan)
         fixed = draws is not None or self.n_chains == 1
         share = self._left() / self.n_chains * (1 if fixed else rounds.FIRST_SHARE)
-        smooth = self.target.unexplained > self.target.gained
-        if plan.proposals > share and smooth and not (fixed or self.target.is_pool):
+        if plan.proposals > share and self.target.is_smooth and not fixed:
             return self._sample_apart([*self.kept, *others])
         if not fixed or self.deadline < math.inf:
             plan = plan.within(share)
@@ -138,11 +137,14 @@ class _Run:
             following = self._prepare(report)
             if following is None:
                 return idata, report
-            hopeless = rounds.is_hopeless(report, following, self._left(), self.spent)
-            if hopeless and not (self.target.is_pool or report.converged):
+            if not (self.target.is_pool or report.converged) and rounds.is_hopeless(
+                report, following, self._left(), self.spent, self.target.is_smooth
+            ):
                 return self._sample_apart([*self.kept, *others])
             if following.proposals * self.n_chains > self._left():
-                return idata, report
+                following = rounds.last_round(report, self._left() / self.n_chains)
+                if following is None or report.converged:
+                    return idata, report
             label = f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
             self._play(following, [piece.chain for piece in self.kept], label)
 
@@ -191,6 +193,7 @@ class _Run:
         signs = Signs(
             some_lag=any(chain.lags for chain in chains),
             stickiness=stickiness(self._lists()) if self.target.is_pool else 0.0,
+            smooth=self.target.is_smooth,
             speed_up=lambda: pooled().speed_up,
         )
         plan = rounds.next_round(report, self.played, signs)
@@ -271,7 +274,8 @@ class _Run:
     def _sample_apart(self, earlier: list[Piece]) -> tuple[xr.DataTree, Convergence]:
         """Spend the rest on many independent chains, whose average is the best that can be had."""
         n_chains, plan = rounds.many_chains(self.target, self._left(), len(earlier))
-        chains = [self._new_chain(AnnealedChain) for _ in range(n_chains)]
+        kind = PlainChain if self.target.is_smooth else TemperedChain
+        chains = [self._new_chain(kind) for _ in range(n_chains)]
         self.kept = earlier
         label = f"The chains will not meet in time; running {n_chains} independent ones"
         pieces = [*earlier, *(self._run(plan, chains, label) if chains else [])]

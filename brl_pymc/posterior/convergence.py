@@ -18,8 +18,9 @@ ESS_WANTED = 400
 PREDICTION_GAP_LIMIT = 0.05
 # Four chains this far apart leave an error of about 0.1 in their mean.
 INCLUSION_GAP_LIMIT = 0.4
-# An average over so many chains that have not met may be used, if it would move no more than this.
-MANY_CHAINS, RERUN_SHIFT_LIMIT = 8, 0.05
+# An average over chains that have not met may be used if it has so many chains and draws in all,
+# and would move no more than this. Among many chains, one in a poor mode does little harm.
+FEW_CHAINS, MANY_CHAINS, FEWEST_DRAWS, RERUN_SHIFT_LIMIT = 4, 8, 1000, 0.05
 # In nats, beyond one standard deviation of the log posterior.
 MODE_GAP_MARGIN = 5.0
 
@@ -84,9 +85,10 @@ class Convergence:
 
     @property
     def usable(self) -> bool:
-        """Whether it converged, or at least averages many chains and would repeat closely."""
-        steady = self.chains >= MANY_CHAINS and self.rerun_shift <= RERUN_SHIFT_LIMIT
-        return self.converged or steady
+        """Whether it converged, or at least would predict much the same if it were run again."""
+        enough = self.chains >= (MANY_CHAINS if self.missed_a_mode else FEW_CHAINS)
+        enough &= self.chains * self.draws >= FEWEST_DRAWS
+        return self.converged or (enough and self.rerun_shift <= RERUN_SHIFT_LIMIT)
 
     @property
     def missed_a_mode(self) -> bool:

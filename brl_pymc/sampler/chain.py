@@ -10,7 +10,7 @@ from .likelihood import Terms, make_cells
 from .moves.alpha import resample_alpha
 from .moves.paper import paper_moves
 from .moves.tempering import Ladder
-from .problem import make_history, make_workspace, score
+from .problem import make_pairs, make_workspace, score
 from .target import Target
 from .warm_up.settings import TUNING
 
@@ -27,7 +27,7 @@ class Chain(ABC):
 
     def __init__(self, target: Target, start: np.ndarray, rng: np.random.Generator) -> None:
         self.rng = rng
-        self.history = make_history(len(target.basis))
+        self.pairs = make_pairs(len(target.basis))
         self.ladder = target.ladder([1.0], [start], [target.problem.terms])
         # The best log posterior at the end of any run at temperature 1, however short.
         self.best_seen = -np.inf
@@ -38,7 +38,7 @@ class Chain(ABC):
     def attach(self, target: Target) -> None:
         """Take fresh working memory for this target."""
         self.target = target
-        self.work = make_workspace(target.problem, target.capacity, self.rng, self.history)
+        self.work = make_workspace(target.problem, target.capacity, self.rng, self.pairs)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name not in _ATTACHED}

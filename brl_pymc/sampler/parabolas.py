@@ -60,6 +60,6 @@ def update_list(
     """
     for _ in range(updates):
         length = update_slot(problem, proposals, work, rules, length, beta, bonus)[0]
-        note_visits(problem, work, visits, rules, length)
+        note_visits(problem, visits, rules, length)
     log_likelihood(problem.rows, problem.terms, work.cells, rules, length)
     return length, log_prior(problem.prior, rules, length, work.drawn[0])

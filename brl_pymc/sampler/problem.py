@@ -12,20 +12,12 @@ from .stream import make_stream
 # What a chain counts as it runs: rows of `Workspace.tally`, whose columns are tried and accepted.
 MOVES = ("add", "remove", "move", "replace", "rewrite", "swap")
 ADD, REMOVE, MOVE, REPLACE, REWRITE, SWAP = range(len(MOVES))
-_REMEMBERED_RULES = 1 << 14
 
 
 class Problem(NamedTuple):
     rows: Any  # `Rows` and `Terms` for classes, and else `SumRows` and `SharedTerms`
     terms: Any
     prior: Prior
-
-
-class History(NamedTuple):
-    """What a chain has met, from which warm-up makes proposals. Both are hash tables."""
-
-    pairs: np.ndarray  # of members that were about as good as each other in one place
-    rules: np.ndarray  # (entry, 2): a rule of several members, and about how often it was held
 
 
 class Workspace(NamedTuple):
@@ -35,17 +27,16 @@ class Workspace(NamedTuple):
     scores: np.ndarray  # (4, capacity + 1)
     tally: np.ndarray  # (move, 2)
     stream: np.ndarray
-    history: History
+    pairs: np.ndarray  # a hash table of members that were about as good as each other in one place
     penalty: np.ndarray  # (member + 1,): nats charged for each; zero but in warm-up
 
 
-def make_history(n_members: int) -> History:
-    pairs = np.zeros(1 << min(16 * n_members, 50_000).bit_length(), np.uint64)
-    return History(pairs, np.zeros((_REMEMBERED_RULES, 2), np.int64))
+def make_pairs(n_members: int) -> np.ndarray:
+    return np.zeros(1 << min(16 * n_members, 50_000).bit_length(), np.uint64)
 
 
 def make_workspace(
-    problem: Problem, capacity: int, rng: np.random.Generator, history: History | None = None
+    problem: Problem, capacity: int, rng: np.random.Generator, pairs: np.ndarray | None = None
 ) -> Workspace:
     """Room for lists of up to `capacity` rules; moves treat longer ones as impossible."""
     return Workspace(
@@ -55,7 +46,7 @@ def make_workspace(
         np.zeros((4, capacity + 1)),
         np.zeros((len(MOVES), 2), np.int64),
         make_stream(rng),
-        history or make_history(len(problem.prior.group) - 1),
+        make_pairs(len(problem.prior.group) - 1) if pairs is None else pairs,
         np.zeros(len(problem.prior.group)),
     )
 

@@ -62,6 +62,14 @@ class Target:
     def is_pool(self) -> bool:
         return not isinstance(self.basis, Conjunctions)
 
+    @property
+    def is_smooth(self) -> bool:
+        """Whether a list of conjunctions leaves more unexplained than it explains.
+
+        Such a posterior has many shallow modes, where one of exact logic has a few deep ones.
+        """
+        return not self.is_pool and self.unexplained > self.gained
+
     @cached_property
     def first_proposals(self) -> Proposals:
         """For runs that must not lean on what others have found."""

@@ -16,7 +16,7 @@ from brl_pymc.sampler.chain import PaperChain
 from brl_pymc.sampler.moves.proposals import link, make_categorical
 from brl_pymc.sampler.moves.rewrite import make_rewrite_table, try_rewrites
 from brl_pymc.sampler.problem import REWRITE, SWAP
-from brl_pymc.sampler.warm_up.guides import Held, make_proposals
+from brl_pymc.sampler.warm_up.guides import with_recall
 from brl_pymc.sampler.warm_up.rewrites import FoundRewrites
 from brl_pymc.sampler.warm_up.tempered_chain import TemperedChain
 from tests.enumeration import AMPLE, EXHAUSTIBLE, SINGLE, Small
@@ -30,26 +30,20 @@ EMPTY = np.empty(0, np.int64)
 FLIPS = [(-1, 2, 3), (3, -1, 2), (-1, 4), (1, 2, -4, 3), (2,), (-2, -3, 1, 4)]
 REWRITES = make_rewrite_table(dict(zip(FLIPS, [2.0, 0.5, 1.0, 2.5, 1.0, 0.5], strict=True)))
 NO_REWRITES = make_rewrite_table({})
-# Running chances of neighbour, recall and pair; edits, which reach every rule, take the rest.
-KINDS = {
-    "edit": (0.0, 0.0, 0.0),
-    "neighbour": (0.8, 0.8, 0.8),
-    "recall": (0.0, 0.8, 0.8),
-    "pair": (0.0, 0.0, 0.8),
-    "all": (0.3, 0.5, 0.7),
-}
+# The chances of neighbour and recall; edits, which reach every rule, take the rest.
+KINDS = {"edit": (0.0, 0.0), "neighbour": (0.8, 0.0), "recall": (0.0, 0.8), "all": (0.3, 0.2)}
 
 
 def lopsided(problem, target, kind):
     """Member 1 is everyone's only neighbour, so many times over that the degrees matter."""
     size = len(target.basis)
-    known = np.array([code for code in getattr(problem, "rules", ()) if code >= size][::2], int)
-    held = Held(known, 1 + np.arange(len(known)) ** 3 % 50)
     star = np.repeat(np.arange(1, size)[:, None] * [0, 1] + 1, 7, axis=0)
-    return make_proposals(target.basis, np.zeros(size + 1), star, held)._replace(
+    known = np.array([code for code in getattr(problem, "rules", ()) if code >= size][::2], int)
+    return with_recall(target.first_proposals, known, 1 + np.arange(len(known)) ** 3 % 50)._replace(
         members=make_categorical(1.0 + np.arange(2, size + 3) ** 2 % 7, 200),
         neighbours=link(star, size),
-        chances=KINDS[kind],
+        neighbour_chance=KINDS[kind][0],
+        recall_chance=KINDS[kind][1],
     )
 
 
@@ -172,7 +166,7 @@ def test_adaptation_ends_with_warm_up(problem):
     list(chain.warm_up(20_000))
 
     def settings():
-        members, neighbours, known, recalled, chances = chain.proposals
+        members, neighbours, known, recalled, *chances = chain.proposals
         parts = *members, *neighbours, known, *recalled, chances, *chain.rewrites, chain.ladder.beta
         return [np.copy(part) for part in parts]
 

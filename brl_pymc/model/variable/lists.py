@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...rules.prior import FEWEST_ROWS
-from ...sampler.moves.proposals import Proposals
+from ...sampler.moves.proposals import Proposals, noted_pairs
 from ...sampler.parabolas import ParabolaTerms, update_list
-from ...sampler.problem import History, Problem, make_history, make_workspace
+from ...sampler.problem import Problem, make_pairs, make_workspace
 from ...sampler.stream import make_stream
 from ...sampler.sums import sum_rows
-from ...sampler.warm_up.guides import make_proposals, nearby_conditions, noted
+from ...sampler.warm_up.guides import make_proposals, nearby_conditions
 
 
 class Cells(NamedTuple):
@@ -28,7 +28,7 @@ class Cells(NamedTuple):
 class Guide:
     """What one chain has met, and the proposals made from it."""
 
-    history: History
+    pairs: np.ndarray
     visits: np.ndarray
     proposals: Proposals
 
@@ -48,12 +48,11 @@ class Lists:
     def first_guide(self) -> Guide:
         visits = np.zeros(len(self.basis) + 1)
         proposals = make_proposals(self.basis, visits, self._first_pairs)
-        return Guide(make_history(len(self.basis)), visits, proposals)
+        return Guide(make_pairs(len(self.basis)), visits, proposals)
 
     def learn(self, guide: Guide) -> None:
-        pairs, held = noted(guide.history)
-        pairs = np.vstack([pairs, self._first_pairs])
-        guide.proposals = make_proposals(self.basis, guide.visits, pairs, held)
+        pairs = np.vstack([noted_pairs(guide.pairs), self._first_pairs])
+        guide.proposals = make_proposals(self.basis, guide.visits, pairs)
 
     def prepare(
         self, guide: Guide, precisions: np.ndarray, pulls: np.ndarray, rng: np.random.Generator
@@ -61,7 +60,7 @@ class Lists:
         """Take each row's parabola, in standardised values."""
         statistics = self._problem.rows.statistics
         statistics[:, 1], statistics[:, 2] = precisions, pulls
-        self._work = self._work._replace(history=guide.history, stream=make_stream(rng))
+        self._work = self._work._replace(pairs=guide.pairs, stream=make_stream(rng))
 
     def update(
         self, guide: Guide, rules: np.ndarray, updates: int, beta: float = 1.0, bonus: float = 0.0

@@ -5,23 +5,17 @@
   Q(back) / Q(there) = n(k) q(old) / (n(k') q(new)).
 - Neighbour. A member is replaced by one of its neighbours in a symmetric graph.
   Q(back) / Q(there) = degree(old) / degree(new).
-- Recall. A rule that warm-up has met, or nothing, is drawn with chances r, whatever the present
-  rule. Q(back) / Q(there) = r(old) / r(new), which is 0 if the old one is not among them.
-- Pair. Nothing becomes two members drawn with chances q, and a rule of two becomes nothing.
-  Q(there) = 2 q(a) q(b), and Q(back) = 1. It finds conditions that say nothing alone.
-
-A fixed pool, whose rules have one member, has only the first two.
+- Recall. A whole rule that some chain has held, or nothing, is drawn with chances r, whatever the
+  present rule. Q(back) / Q(there) = r(old) / r(new), which is 0 if the old one is not among them.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from ...data.compiled import kernel
 from ...data.grouped import scramble
-from ..codes import NOTHING, join, member, size_of, with_member
-from ..problem import History
+from ..codes import NOTHING, member, size_of, with_member
 from ..stream import below, uniform
 
 # A member with fewer neighbours than this often proposes none, rather than the same ones again.
@@ -49,7 +43,8 @@ class Proposals(NamedTuple):
     neighbours: Neighbours
     known: np.ndarray  # a hash table of rules, with NOTHING in its last place
     recalled: Categorical  # of those places
-    chances: tuple[float, float, float]  # running sums for neighbour, recall and pair
+    neighbour_chance: float
+    recall_chance: float
 
 
 def make_categorical(weights: np.ndarray, size: int) -> Categorical:
@@ -74,7 +69,7 @@ def propose(
 ) -> tuple[int, float, int, int]:
     """Another rule, log Q(back) - log Q(there), and the old and new member, or zeros."""
     kind, size, members = uniform(stream), size_of(rule), proposals.members
-    if kind < proposals.chances[0]:
+    if kind < proposals.neighbour_chance:
         place, graph = below(size, stream) if places > 1 else 0, proposals.neighbours
         old = member(rule, place)
         degree = graph.start[old + 1] - graph.start[old]
@@ -84,20 +79,13 @@ def propose(
         new = graph.others[graph.start[old] + index]
         changed = with_member(rule, place, new) if places > 1 else new - 1
         return changed, graph.log_degree[old] - graph.log_degree[new], old, new
-    if places > 1 and kind < proposals.chances[1]:
+    if places > 1 and kind > 1 - proposals.recall_chance:
         known, log_chance = proposals.known, proposals.recalled.log_chance
         old = len(known) - 1 if rule == NOTHING else _hash(rule, len(known) - 1)
         if known[old] != rule:
             return rule, 0.0, 0, 0
         new = _draw(proposals.recalled, stream)
         return known[new], log_chance[old] - log_chance[new], 0, 0
-    if places > 1 and kind < proposals.chances[2]:
-        pair = join(_draw(members, stream), _draw(members, stream), 0, 0) if size == 0 else rule
-        if size_of(pair) != 2:
-            return rule, 0.0, 0, 0
-        log_q = members.log_chance[member(pair, 0)] + members.log_chance[member(pair, 1)]
-        log_q += math.log(2)
-        return (pair, -log_q, 0, 0) if size == 0 else (NOTHING, log_q, 0, 0)
     place = below(min(size + 1, places), stream) if places > 1 else 0
     old, new = member(rule, place), _draw(members, stream)
     changed = with_member(rule, place, new) if places > 1 else new - 1
@@ -117,16 +105,12 @@ def _hash(key: int, size: int) -> int:
 
 
 @kernel
-def note_pair(history: History, one: int, other: int) -> None:
-    """A new pair may push out an old one."""
+def note_pair(pairs: np.ndarray, one: int, other: int) -> None:
+    """Enter it in a hash table, where it may push out an old one."""
     pair = max(one, other) << 32 | min(one, other)
-    history.pairs[_hash(pair, len(history.pairs))] = pair
+    pairs[_hash(pair, len(pairs))] = pair
 
 
-@kernel
-def note_rule(history: History, rule: int) -> None:
-    """Of the rules that share an entry, one that is held more than the rest together keeps it."""
-    entry = history.rules[_hash(rule, len(history.rules))]
-    if entry[1] == 0:
-        entry[0] = rule
-    entry[1] += 1 if entry[0] == rule else -1
+def noted_pairs(pairs: np.ndarray) -> np.ndarray:
+    """What `note_pair` has entered, as (pair, 2)."""
+    return pairs[pairs > 0].view(np.uint32).reshape(-1, 2)

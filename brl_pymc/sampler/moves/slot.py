@@ -103,7 +103,7 @@ def update_slot(
             record(work, kind, proposed > needed)
             close = abs(proposed - weight) < CLOSE and min(proposed, weight) > empty_weight
             if close and old and new:
-                note_pair(work.history, old, new)
+                note_pair(work.pairs, old, new)
         if proposed > needed:
             filler, weight, held = candidate, proposed, 2 - held
 

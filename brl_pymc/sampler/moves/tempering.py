@@ -15,20 +15,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...data.compiled import entry, kernel
-from ..codes import member, size_of
+from ..codes import member
 from ..likelihood import Terms, log_likelihood
 from ..prior import log_prior, most_members
 from ..problem import SWAP, Problem, Workspace, copy_rules, record
 from ..stream import log_uniform
 from .alpha import update_alpha, with_alpha
-from .proposals import Proposals, note_rule
+from .proposals import Proposals
 from .rewrite import RewriteTable, try_rewrites
 from .slot import TRIES, update_slot
 
 UPDATES_PER_SWEEP = 2
 PROPOSALS_PER_SWEEP = UPDATES_PER_SWEEP * TRIES
-# A new alpha needs a new table: so many of its entries, and at least so many sweeps, between two.
-_ENTRIES_PER_SWEEP, _LEAST_SWEEPS = 25, 10
+# A new alpha needs a new table. A sweep pays for so many of its entries, and so many more for each
+# block of rows, which keeps that to about a tenth of the time.
+_ENTRIES, _ENTRIES_PER_BLOCK, _LEAST_SWEEPS = 10, 6, 25
 # Where a replica is on its round trip from the coldest level to the hottest and back.
 _NEW, _WARMING, _COOLING = 0, 1, 2
 
@@ -140,7 +141,8 @@ def sweep(
 ) -> None:
     """Update every replica and offer swaps, so many times."""
     alphas, terms = ladder.alphas, shared.terms
-    pause = max(terms.table.shape[1] // _ENTRIES_PER_SWEEP, _LEAST_SWEEPS)
+    entries = _ENTRIES + _ENTRIES_PER_BLOCK * shared.rows.matches.shape[1]
+    pause = max(terms.table.shape[1] // entries, _LEAST_SWEEPS)
     for _ in range(sweeps):
         for level in range(len(ladder.beta)):
             replica = ladder.replica[level]
@@ -162,21 +164,17 @@ def sweep(
             ladder.length[replica], ladder.likelihood[replica] = length, likelihood
             ladder.likelihood_sum[level] += likelihood
             ladder.length_sum[level] += length
-            note_visits(shared, work, ladder.visits, rules, length)
+            note_visits(shared, ladder.visits, rules, length)
         _swap_levels(work, ladder)
         _count_round_trips(ladder)
         _keep_best(shared, work, ladder)
 
 
 @kernel
-def note_visits(
-    problem: Problem, work: Workspace, visits: np.ndarray, rules: np.ndarray, length: int
-) -> None:
+def note_visits(problem: Problem, visits: np.ndarray, rules: np.ndarray, length: int) -> None:
     for position in range(length):
         for place in range(most_members(problem.prior)):
             visits[member(rules[position], place)] += 1
-        if size_of(rules[position]) > 1:
-            note_rule(work.history, rules[position])
 
 
 @kernel

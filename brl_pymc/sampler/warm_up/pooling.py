@@ -14,7 +14,6 @@ from ..codes import decode
 from ..moves.rewrite import Rates, Rewrite
 from ..moves.tempering import PROPOSALS_PER_SWEEP, UPDATES_PER_SWEEP
 from ..target import Target
-from .guides import Held
 from .rewrites import FoundRewrites, count_trials, measure_rewrites
 
 BATCHES = 4  # of each chain
@@ -29,7 +28,7 @@ _PICK_COST, _FLIP_COST, _MOST_COST = 0.02, 0.6, 0.7
 
 
 class Pooled(NamedTuple):
-    held: Held
+    held: tuple[np.ndarray, np.ndarray]  # rules, and the share of the draws that hold each
     visits: np.ndarray  # (member + 1,)
     rates: Rates
     speed_up: float  # that they promise; it runs high
@@ -70,9 +69,10 @@ def pool_proposals(
     costs = _PICK_COST + _FLIP_COST * shares * np.array([len(rewrite) for rewrite in known])
     stakes, flows = _slowness(means[:, slowest], proposals / PROPOSALS_PER_SWEEP / BATCHES)
     rates, speed_up = _share_out(chances[:, None] * reach[useful], costs, stakes, flows)
-    held, numbers = Held(rules, means.mean(axis=0)), decode(rules) + 1
-    visits = np.bincount(numbers.ravel(), held.times.repeat(numbers.shape[1]), len(work.penalty))
-    return Pooled(held, visits, dict(zip(known, rates.tolist(), strict=True)), speed_up)
+    shares, numbers = means.mean(axis=0), decode(rules) + 1
+    visits = np.bincount(numbers.ravel(), shares.repeat(numbers.shape[1]), len(work.penalty))
+    chosen = dict(zip(known, rates.tolist(), strict=True))
+    return Pooled((rules, shares), visits, chosen, speed_up)
 
 
 def _batch_means(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..codes import decode
-from ..moves.proposals import Proposals
+from ..moves.proposals import Proposals, noted_pairs
 from ..moves.tempering import PROPOSALS_PER_SWEEP, Ladder
 from ..problem import Workspace
 from ..target import Target
-from .guides import Held, make_proposals, noted
+from .guides import make_proposals
 from .peaks import Mode
 from .settings import TUNING
 
@@ -37,16 +37,14 @@ type Propose = Callable[[list[Mode], np.random.Generator], Run]
 type Progress = Iterator[tuple[int, np.ndarray]]
 
 
-def learned_proposals(
-    target: Target, work: Workspace, visits: np.ndarray, *pooled: Held
-) -> Proposals:
+def learned_proposals(target: Target, work: Workspace, visits: np.ndarray) -> Proposals:
     """From how often each member has been held, and what the workspace's chain has noted."""
-    pairs, held = noted(work.history)
+    pairs = noted_pairs(work.pairs)
     if not TUNING.learn_neighbours:
         pairs = target.first_pairs
     elif not target.is_pool:
         pairs = np.vstack([pairs, target.first_pairs])
-    return make_proposals(target.basis, visits, pairs, held, *pooled)
+    return make_proposals(target.basis, visits, pairs)
 
 
 class ModeSearch:

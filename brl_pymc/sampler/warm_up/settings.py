@@ -28,9 +28,9 @@ class Tuning:
     later_weigh: float = 0.2
 
     # Proposals: the chances of each kind, and of a member drawn by its prior or of none.
-    neighbour: float = 0.5
-    recall: float = 0.2
-    pair: float = 0.1
+    neighbour: float = 0.3
+    pool_neighbour: float = 0.5
+    recall: float = 0.2  # once chains have pooled what they held
     by_prior: float = 0.3
     nothing: float = 0.15
     similar: int = 16  # first neighbours of each antecedent in a pool
@@ -40,9 +40,9 @@ class Tuning:
 
     # The ladder: levels at first, more with each further search, and at most.
     levels: int = 3
+    smooth_levels: int = 1  # at first, where the truth seems smooth
     more_levels: int = 2
     most_levels: int = 11
-    first_beta: float = 0.1  # of a chain that is annealed
     bonus: tuple[float, float] = (1.4, 3.0)  # least and most nats for each rule, at beta = 0
 
 

@@ -10,6 +10,7 @@ from ..moves.rewrite import blend, make_rewrite_table
 from ..moves.tempering import PROPOSALS_PER_SWEEP, Ladder
 from ..problem import score
 from ..target import Target
+from .guides import with_recall
 from .peaks import Annealer, Mode
 from .pooling import Pooled
 from .rewrites import FoundRewrites, count_trials
@@ -35,7 +36,7 @@ class TemperedChain(Chain):
         self.proposals, self.rewrites = target.first_proposals, make_rewrite_table({})
         self.found = FoundRewrites()
         self.met: deque[np.ndarray] = deque(maxlen=1000)
-        self.levels = TUNING.levels
+        self.levels = TUNING.smooth_levels if target.is_smooth else TUNING.levels
         self.pooled: Pooled | None = None
         self.will_search = True
 
@@ -142,9 +143,9 @@ class TemperedChain(Chain):
 
     def _adapt(self, visits: np.ndarray) -> None:
         # What only the search or other chains have used may open a way to their modes.
-        sources, held = [visits, self.search.uses], []
-        if self.pooled is not None:
-            sources, held = [*sources, self.pooled.visits], [self.pooled.held]
+        sources = [visits, self.search.uses, *([self.pooled.visits] if self.pooled else [])]
         useful = np.sum([counts / (counts[1:].sum() + 1e-9) for counts in sources], axis=0)
-        self.proposals = learned_proposals(self.target, self.work, useful, *held)
+        self.proposals = learned_proposals(self.target, self.work, useful)
+        if self.pooled is not None and not self.target.is_pool:
+            self.proposals = with_recall(self.proposals, *self.pooled.held)
         self.ladder = even_out(self.target, self.ladder, self.levels)

@@ -8,13 +8,12 @@ from ..chain import Chain, pieces
 from ..moves.tempering import Ladder
 from ..target import Target
 from .search import learned_proposals
-from .settings import TUNING
 
-_STAGES = 10
+_STAGES = 5
 
 
-class AnnealedChain(Chain):
-    """One list, which grows from nothing as it cools to temperature 1."""
+class PlainChain(Chain):
+    """One list at temperature 1, with no search."""
 
     def __init__(self, target: Target, start: np.ndarray, rng: np.random.Generator) -> None:
         super().__init__(target, start, rng)
@@ -24,9 +23,7 @@ class AnnealedChain(Chain):
         target.sweep(ladder, self.work, proposals, self.proposals)
 
     def warm_up(self, proposals: int) -> Iterator[int]:
-        betas = np.geomspace(TUNING.first_beta, 1, _STAGES)
-        for beta, stage in zip(betas, pieces(proposals, _STAGES), strict=True):
-            self.ladder.beta[0], self.ladder.bonus[0] = beta, TUNING.bonus[0] * (1 - beta)
+        for stage in pieces(proposals, _STAGES):
             for piece in pieces(stage, 5):
                 self.advance(piece)
                 yield piece
