@@ -6,11 +6,12 @@ import sys
 import numpy as np
 import pandas as pd
 
-from ..mining import speed_rows as mining_rows
+from .ablation import PROBLEMS, ablation_rows
 from .convergence import convergence_rows
 from .problems import OTHERS, challenge_names, load
 from .proposals import proposal_rows
-from .scaling import core_rows, size_rows
+from .scaling import SIZES, core_rows, size_rows
+from .truths import truth_rows
 
 
 def main() -> None:
@@ -19,9 +20,10 @@ def main() -> None:
         "challenges": lambda: convergence_rows(options.only or challenge_names(), options.seeds),
         "others": lambda: convergence_rows(options.only or list(OTHERS), options.seeds),
         "proposals": lambda: proposal_rows(options.pysbrl) if options.pysbrl else [],
-        "mining": mining_rows,
+        "truths": lambda: truth_rows(options.seeds),
+        "ablation": lambda: ablation_rows(options.only or list(PROBLEMS), options.seeds),
         "cores": core_rows,
-        "rows": size_rows,
+        "rows": lambda: size_rows(options.only or SIZES),
     }
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}; by default all")
     parser.add_argument("--seeds", type=int, default=5)
@@ -37,7 +39,7 @@ def main() -> None:
             rows.append(row)
             print(*row.values(), file=sys.stderr, flush=True)
         table = pd.DataFrame(rows)
-        print(f"\n{name}\n{table.round(2).to_string(index=False)}")
+        print(f"\n{name}\n{table.round(3).to_string(index=False)}")
         if "ratio" in table:
             print(f"geometric mean of the ratios: {np.exp(np.log(table['ratio']).mean()):.1f}")
 

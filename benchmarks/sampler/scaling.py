@@ -1,4 +1,4 @@
-"""Two cores against one, and ten times the rows."""
+"""Two cores against one, and default fits on many rows."""
 
 import resource
 import warnings
@@ -9,7 +9,9 @@ from time import perf_counter, process_time
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import roc_auc_score
 
 from brl_pymc import BayesianRuleListClassifier
 
@@ -33,9 +35,8 @@ def core_rows() -> Iterator[dict]:
         }
 
 
-def _table(n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """Ten numbers and ten categories, with labels from a list of five rules."""
-    rng = np.random.default_rng(0)
+def _planted(rng: np.random.Generator, n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Ten numbers and ten categories, with risks from a list of five rules."""
     X = pd.DataFrame(rng.normal(size=(n_rows, 10))).add_prefix("n")
     for number in range(10):
         X[f"c{number}"] = pd.Categorical.from_codes(rng.integers(5, size=n_rows), list("abcde"))
@@ -46,26 +47,48 @@ def _table(n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
         X.c2 == "c",
         X.n3 > 0.5,
     ]
-    return X, rng.random(n_rows) < np.select(rules, [0.95, 0.1, 0.8, 0.25, 0.6], 0.4)
+    return X, np.select(rules, [0.95, 0.1, 0.8, 0.25, 0.6], 0.4)
 
 
-def _fit_rows(n_rows: int) -> dict:
+def _logistic(rng: np.random.Generator, n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Ten numbers, with slopes from 1 to 0.1."""
+    X = pd.DataFrame(rng.normal(size=(n_rows, 10))).add_prefix("n")
+    return X, expit(X.to_numpy() @ np.linspace(1, 0.1, 10))
+
+
+TRUTHS = {"planted": _planted, "logistic": _logistic}
+SIZES = [f"{truth}:{n_rows}" for n_rows in (10**4, 10**5, 10**6) for truth in TRUTHS]
+
+
+def _fit_rows(name: str) -> dict:
     warnings.simplefilter("ignore", ConvergenceWarning)
-    fixed = {"draws": 100, "proposals_per_draw": 200, "random_state": 0}
-    BayesianRuleListClassifier(**fixed).fit(*_table(1000))
-    X, y = _table(n_rows)
+    truth, n_rows = name.split(":")
+    rng = np.random.default_rng(0)
+    (X, risk), (new, new_risk) = (TRUTHS[truth](rng, n) for n in (int(n_rows), 50_000))
+    y, new_y = rng.random(len(X)) < risk, rng.random(len(new)) < new_risk
+    BayesianRuleListClassifier(draws=10).fit(X[:200], y[:200])  # loads the compiled code
     start = process_time()
-    model = BayesianRuleListClassifier(**fixed).fit(X, y)
+    model = BayesianRuleListClassifier(random_state=0).fit(X, y)
+    seconds, report = process_time() - start, model.convergence_
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    aucs = {
+        way: roc_auc_score(new_y, model.set_params(predict_with=way).predict_proba(new)[:, 1])
+        for way in ("list", "posterior")
+    }
     return {
-        "rows": n_rows,
-        "pool": len(model.antecedents_),
-        "seconds": process_time() - start,
-        "peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
+        "problem": name,
+        "seconds": seconds,
+        "peak GB": peak,
+        "converged": report.converged,
+        "chains": report.chains,
+        "rules": len(model.rule_list_),
+        **aucs,
+        "truth": roc_auc_score(new_y, new_risk),
     }
 
 
-def size_rows() -> Iterator[dict]:
-    """A whole estimator fit at a fixed number of proposals, each in a process of its own."""
-    for n_rows in (100_000, 1_000_000):
+def size_rows(names: list[str]) -> Iterator[dict]:
+    """A default fit, in a process of its own, and its AUC on 50,000 new rows."""
+    for name in names:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            yield process.submit(_fit_rows, n_rows).result()
+            yield process.submit(_fit_rows, name).result()
