@@ -100,5 +100,5 @@ def _plainer(rule: Conjunction, known: Iterable[Condition]) -> Iterator[Conjunct
 
 
 def wordiness(condition: Condition) -> float:
-    """The levels that a condition names, and a little more if it is negated."""
-    return len(condition.values) + condition.negated / 2 if isinstance(condition, OneOf) else 0
+    """The levels that a condition names. A negation is harder to read than one more level."""
+    return len(condition.values) + 1.25 * condition.negated if isinstance(condition, OneOf) else 0

@@ -97,7 +97,7 @@ def test_within_three_conditions_it_finds_the_best_of_all_lists(seed):
     mixed = [order for one in singles for two in pairs for order in ((one, two), (two, one))]
     search = search_of(matches, target)
     best = max(map(search.value, [*permutations(singles, 3), *mixed]))
-    found = search.best([()], Limits(most_conditions=3), effort=3)
+    found = search.best([()], Limits(most_conditions=3), effort=6)
     assert search.value(found) == pytest.approx(best)
 
 

@@ -31,11 +31,12 @@ if TYPE_CHECKING:
 MOST_ROWS = 20_000  # that the search looks at
 LEAST_PRICE = 0.1  # nats for a condition
 PRICE_SHARE = 0.002  # of what there is to gain
-FALLING_DISCOUNT = 0.5  # on its conditions, when a falling list is compared with a free one
-LEAST_SUPPORT = 0.8  # that the list as a whole must have, or else no rule is printed
+FALLING_DISCOUNT = 1.0  # on its conditions, when a falling list is compared with a free one
+LEAST_SUPPORT = 0.7  # of each rule
+LEAST_JOINT_SUPPORT = 0.8  # of the list as a whole, or else no rule is printed
 LEAST_GAIN = 0.2  # nats, for a list to be longer than it need be
 # Efforts: for a list that differs by a rule from a good one, and for one held to few conditions.
-_BRIEF, _LONG = 0.3, 4.0
+_BRIEF, _LONG = 0.5, 5.0
 _STARTS, _HINTS = 2, 2_000
 
 
@@ -138,12 +139,15 @@ class ListFinder[L: DecisionList]:
         patterns = patterns_of(bits, self.ensemble.used, rows)
         return _Sample(rows, totals, patterns, self.target(patterns, outcomes[rows], totals))
 
-    def _rows_to_fit(self) -> tuple[np.ndarray, Target]:
-        """The rows of the sample that the candidates tell apart, and their target."""
+    @cached_property
+    def _to_fit(self) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray], Target]:
+        """The rows of the sample that the candidates tell apart, binned, and their target."""
         rows, _, _, target = self._sample
         bits = take_rows(self.posterior.training.bits, self._candidates.members, rows)
         kept, of_row = merge_rows(bits, np.zeros(len(rows)))
-        return rows[kept], target._replace(statistics=_sums(of_row, target.statistics))
+        bits = take_rows(bits, np.arange(len(bits)), kept)
+        target = target._replace(statistics=_sums(of_row, target.statistics))
+        return self._candidates.binned(bits, len(kept)), target
 
     def _as_candidates(self, rules: np.ndarray) -> Rules:
         """Rules of the ensemble, padded with -1, less the members that are no candidates."""
@@ -157,26 +161,39 @@ class ListFinder[L: DecisionList]:
         """The list of its own best length, and the search that found it."""
         from .search import Limits, Search
 
-        candidates, lists, falling = self._candidates, self.ensemble.lists, self.settings.falling
-        rows, target = self._rows_to_fit()
-        bits = take_rows(self.posterior.training.bits, candidates.members, rows)
+        lists, falling = self.ensemble.lists, self.settings.falling
         drawn = lists[lists >= 0]
         hints = self._as_candidates(drawn[:: len(drawn) // _HINTS + 1])
         starts = [(), *map(self._as_candidates, lists[:: len(lists) // _STARTS + 1])]
-        shared = candidates, candidates.binned(bits, len(rows)), target, _price(self._sample.target)
+        shared = self._candidates, *self._to_fit, _price(self._sample.target)
         found = []
-        for falls in [True, False] if falling is None else [falling]:
+        for falls in [False, True] if falling is None else [falling]:
             search = Search(*shared, self.posterior.most_members, hints, falls)
-            rules = search.best(starts, Limits())
+            rules = search.best(starts, Limits(), effort=0)
             if search.conditions(rules) > self._most_conditions:
                 rules = search.best([rules, ()], Limits(math.inf, self._most_conditions), _LONG)
             found.append((search, rules))
-            starts.append(rules)
+            starts = [(), rules]
         search, rules = max(found, key=lambda pair: _merit(*pair))
-        cells = cells_of(self.ensemble, self.training_rows(self._worded(rules)[1]), [])
-        if joint_support(cells) < LEAST_SUPPORT:
-            rules = ()  # the best that can be made of noise
-        return search, rules
+        rules = search.best([rules], Limits(math.inf, self._most_conditions))
+        return search, self._supported(search, rules)
+
+    def _supported(self, search: Search, rules: Rules) -> Rules:
+        """The list less the rules that the posterior doubts, and refitted without them."""
+        from .search import Limits
+
+        while rules:
+            cells = cells_of(self.ensemble, self.training_rows(self._worded(rules)[1]), [])
+            if joint_support(cells) < LEAST_JOINT_SUPPORT:
+                return ()  # the best that can be made of noise
+            n_doubted = np.count_nonzero(cells.support < LEAST_SUPPORT)
+            if not n_doubted:
+                break
+            # A rule may be in doubt only because the next one is like it, so half go at a time.
+            kept = np.sort(np.argsort(cells.support)[math.ceil(n_doubted / 2) :])
+            start = tuple(rules[position] for position in kept)
+            rules = search.best([start], Limits(len(start), self._most_conditions), effort=0)
+        return rules
 
     @property
     def _most_conditions(self) -> float:
@@ -209,7 +226,24 @@ class ListFinder[L: DecisionList]:
         members = np.append(self._candidates.members, -1)[as_members(rules)]
         matched = intersections(self.posterior.training.bits, members)
         joined = self.posterior.basis.joined(members).conjunctions
+        joined = [
+            tuple(sorted(rule, key=lambda c: -self._strengths.get(c.column.name, 0)))
+            for rule in joined
+        ]
         return plainest_rules(joined, matched, self.known, self.settings.signs)
+
+    @cached_property
+    def _strengths(self) -> dict[str, float]:
+        """The nats that each column gains by itself. A rule names its strongest column first."""
+        (_, bins, _), target = self._to_fit
+        candidates, strengths = self._candidates, {}
+        whole = target.scores(target.statistics.sum(axis=0))
+        firsts = np.unique(candidates.groups, return_index=True)[1]
+        for member, of_row in zip(candidates.members[firsts], bins.T, strict=False):
+            if len(rule := self.posterior.basis.conjunctions[member]) == 1:
+                sums = _sums(of_row - of_row.min(), target.statistics)
+                strengths[rule[0].column.name] = float(target.scores(sums).sum() - whole)
+        return strengths
 
 
 def _sums(groups: np.ndarray, figures: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ FEWEST_ROWS = 5  # that a rule must decide
 STIFFNESS = 10.0  # times the loss from moving a cell's value into order
 LEAST_GAP = 0.1  # between neighbours' values, in standard deviations of one row's outcome
 LIKENESS = 3.0  # the prices of a condition that neighbours pay if they are closer
-STEPS = 15  # for each condition of the list
+STEPS = 8  # for each condition of the list
 HOT, COLD = 1.0, 0.1  # the first and last temperature, in prices
 _REMOVE, _SHORTEN = 0.25, 0.15  # the chances that a step takes out a rule, or a condition
 _ADD, _EXTEND = 0.4, 0.2  # and that it puts one in
@@ -97,7 +97,7 @@ class Search:
             if self._worth(trial) > self._worth(current) - slack:
                 current = trial
                 best = self._better(best, trial)
-        best = self._improved(best)
+        best = self._improved(best) if n_steps else best
         self._scan.cache_clear()
         self.value.cache_clear()
         return best
@@ -141,26 +141,35 @@ class Search:
     def _improved(self, rules: Rules) -> Rules:
         """The list after changes to one rule, for as long as any of them gains."""
         while True:
-            before = rules
+            # Pruning comes first, or a long list that is out of order would grow to mend that.
+            rules = before = self._pruned(rules)
             for rule in before:
                 for member in (*rule, -1):
                     if rule in rules:
                         rules = self._revised(rules, rules.index(rule), member)
-            for smaller in self._smaller(rules):
-                rules = self._better(rules, smaller)
             for base in dict.fromkeys([(), *((member,) for rule in rules for member in rule)]):
                 rules = self._better(rules, self._inserted(rules, base, must_add=True))
             if rules == before:
                 return rules
 
+    def _pruned(self, rules: Rules) -> Rules:
+        """The list less each rule, and then each condition, that it is better without."""
+        for shorter in _fewer_rules, self._smaller:
+            while rules:
+                best = self._better(rules, max(shorter(rules), key=self.value))
+                if best == rules:
+                    break
+                rules = best
+        return rules
+
     def _trimmed(self, rules: Rules) -> Rules:
         """The list less what is missed least, until it is within the limits."""
         while len(rules) > self._limits.most_rules:
-            rules = max((_without(rules, p) for p in range(len(rules))), key=self.value)
+            rules = max(_fewer_rules(rules), key=self.value)
         while self.conditions(rules) > self._limits.most_conditions:
             rules = max(self._smaller(rules), key=self.value)
         while self.value(rules) < -RULED_OUT / 2:
-            rules = max((_without(rules, p) for p in range(len(rules))), key=self.value)
+            rules = max(_fewer_rules(rules), key=self.value)
         return rules
 
     def _smaller(self, rules: Rules) -> Iterator[Rules]:
@@ -256,6 +265,10 @@ def _problem(
         likeness=float(likeness),
         resolution=(constant, linear, square),
     )
+
+
+def _fewer_rules(rules: Rules) -> Iterator[Rules]:
+    return (_without(rules, position) for position in range(len(rules)))
 
 
 def _without(rules: Rules, position: int) -> Rules:
