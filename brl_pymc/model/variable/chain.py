@@ -24,6 +24,7 @@ from .surrogate import Reference, Surrogate
 _SETTLED, _COOLED = 0.02, 0.3
 _LESSONS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)  # at which proposals are made again
 _RIDGE_SEARCHES = (0.02, 0.3, 0.6)
+_FIRST_BETA = 0.1
 _MOST_OFFERS, _MOST_STEPS = 8, 4
 _WANTED_OFFER_RATE, _WANTED_VALUES_RATE = 0.6, 0.75
 
@@ -131,7 +132,7 @@ class VariableSampler:
         if progress <= _COOLED:
             cells = moves.state.cells
             if lists and guide and progress > _SETTLED:
-                beta = TUNING.first_beta ** max(1 - 1.25 * progress / _COOLED, 0)
+                beta = _FIRST_BETA ** max(1 - 1.25 * progress / _COOLED, 0)
                 bonus = TUNING.bonus[0] * (1 - beta)
                 cells = lists.update(guide, cells.rules, 2 * updates, beta, bonus)
             if np.bincount(cells.of_row, minlength=len(cells.pulls)).all():
