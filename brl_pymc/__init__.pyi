@@ -24,6 +24,7 @@ from .output.plots.fit import plot_calibration as plot_calibration
 from .output.plots.fit import plot_length_curve as plot_length_curve
 from .output.plots.performance import plot_performance as plot_performance
 from .output.plots.rules import plot_rule_list as plot_rule_list
+from .output.plots.survival import plot_survival as plot_survival
 from .output.report import write_report as write_report
 from .posterior.convergence import convergence_report as convergence_report
 from .posterior.inclusion import inclusion_probabilities as inclusion_probabilities

@@ -1,6 +1,7 @@
 """Leave-one-out cross-validation by Pareto-smoothed importance sampling, in bounded memory."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,26 +9,29 @@ import numpy as np
 import xarray as xr
 from arviz_stats.base import array_stats
 from arviz_stats.utils import ELPDDataLOO
+from scipy.special import logsumexp
 
 from ..data.bitsets import transpose
 from ..data.limits import MAX_ROWS
 from .counts import rule_counts, training_kinds
 from .draws import Posterior, as_posterior
+from .family_draws import FamilyDraws, log_rests
 from .predictions import Ensemble
 
 FEWEST_DRAWS = 100
 EVEN_ENOUGH = 0.25  # weights that keep this share of the draws effective need no smoothing
 _SHORTEST_TAIL = FEWEST_DRAWS // 5
+_WIDEST = 300.0  # nats between two draws' densities; a draw past that has no weight anyway
 
 
 def loo(source: Any) -> ELPDDataLOO:
     """What ``az.loo`` estimates, without ever holding a log likelihood for every draw and row.
 
-    Theta is summed out exactly, so only the lists and alpha are reweighted.
+    Theta is summed out exactly, so only the lists and their shared parameters are reweighted.
 
     Parameters
     ----------
-    source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
+    source : fitted rule-list estimator, or the result of ``pm.sample``
 
     Returns
     -------
@@ -49,7 +53,8 @@ def loo(source: Any) -> ELPDDataLOO:
     if weights.sum() > MAX_ROWS:
         raise ValueError(f"LOO takes at most {MAX_ROWS:,} rows, and the weights stand for more.")
 
-    elpd, pareto_k, p_loo = _pointwise(posterior, ensemble).repeat(weights.astype(np.int64), axis=1)
+    found = _pointwise(posterior, ensemble) if posterior.family is None else _of_family(posterior)
+    elpd, pareto_k, p_loo = found.repeat(weights.astype(np.int64), axis=1)
     good_k = min(1 - 1 / np.log10(n_draws), 0.7)
     if doubtful := int((pareto_k > good_k).sum()):
         warnings.warn(
@@ -90,6 +95,37 @@ def _pointwise(posterior: Posterior, ensemble: Ensemble) -> np.ndarray:
         for rows, draws in of_class.blocks(transpose(kinds.patterns, members), len(members)):
             elpd[members[rows]], pareto_k[members[rows]] = _smoothed(draws[..., 0].T)
     return np.array([elpd, pareto_k, np.log(fitted) - elpd])[:, kind_of_row]
+
+
+def _of_family(posterior: Posterior) -> np.ndarray:
+    """As `_pointwise`. A row's density is a ratio of its rule's evidence with it and without."""
+    draws, (bits, values, weights) = FamilyDraws.of(posterior), posterior.training
+    family, ensemble, found = draws.family, draws.ensemble, np.zeros((3, len(weights)))
+    prior = np.array([family.prepare(shared) for shared in draws.shared]).T[..., None]
+    n_draws, n_cells = ensemble.theta.shape[:2]
+
+    def blocks() -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+        """Some rows, the cell of each (draw, row), and their statistics (3, draw, row)."""
+        for rows, positions in ensemble.positions(bits[ensemble.used], len(weights)):
+            own = np.broadcast_arrays(positions, 1.0, *family.statistics(draws.shared, *values[rows].T))
+            yield rows, positions + n_cells * np.arange(n_draws)[:, None], np.array(own[1:])
+
+    sums = np.zeros((3, n_draws * n_cells))
+    for rows, cells, own in blocks():
+        sums += [np.bincount(cells.ravel(), one.ravel(), sums.shape[1]) for one in own * weights[rows]]
+    whole = family.log_evidence(prior, *sums.reshape(3, n_draws, n_cells)).ravel()
+    for rows, cells, own in blocks():
+        rest = log_rests(family, draws.shared, values[rows])
+        without = rest + whole[cells] - family.log_evidence(prior, *(sums[:, cells] - own))
+        with_itself = rest + family.log_evidence(prior, *(sums[:, cells] + own)) - whole[cells]
+        least = without.min(axis=0)
+        chances = np.exp(np.minimum(without - least, _WIDEST)).T
+        weight, square = ((chances**-power).mean(axis=1) for power in (1, 2))
+        elpd, pareto_k, uneven = -np.log(weight), 0 * weight, weight**2 < EVEN_ENOUGH * square
+        elpd[uneven], pareto_k[uneven] = _smoothed(chances[uneven])
+        fitted = logsumexp(with_itself, axis=0) - np.log(n_draws)
+        found[:, rows] = least + elpd, pareto_k, fitted - least - elpd
+    return found
 
 
 def _chances(posterior: Posterior, ensemble: Ensemble) -> list[np.ndarray]:
