@@ -84,10 +84,12 @@ def fit(
 
 
 @with_options("file", file_options)
+@with_options("outcome", outcome_options)
 def compare(
     data: Data,
     target: Target,
     file: Any,
+    outcome: OutcomeOptions,
     model: Annotated[
         list[str] | None,
         option(f"Only this one of {', '.join(ESTIMATORS)}, decision-tree. Repeatable.", "NAME"),
@@ -100,14 +102,18 @@ def compare(
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Cross-validate the four classifiers beside a decision tree."""
+    """Cross-validate our models for the target beside a decision tree."""
     check_outputs([], [data])
-    X, y, sampling = read_training(data, file, target, exclude, sample_weight=weight, groups=groups)
+    named = {"sample_weight": weight, "groups": groups}
+    make = partial(make_estimator, "rule-list", {}, seed, None, None)
+    estimator, X, y, sampling = read_problem(make, outcome, data, file, target, exclude, **named)
+    family = family_of(estimator)
     scores = brl_pymc.compare(
         X,
         y,
         **sampling,
         weight_type=weight_type or "auto",
+        family=None if family == "classes" else family,
         models=model or None,
         folds=folds,
         random_state=seed,

@@ -28,7 +28,7 @@ def prior_check(source: Any, *, random_state: Any = 0) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        For the number of rules, the conditions in all of them, and each class's share: the
+        For the number of rules, their conditions, and each class's share or else the mean: the
         ``prior_mean`` and 95% range (``lower``, ``upper``); what was ``found``, which is the
         posterior mean or the real share; and whether that is ``within`` the range.
     """
@@ -42,7 +42,7 @@ def prior_check(source: Any, *, random_state: Any = 0) -> pd.DataFrame:
     rows = plain_rows(labels.weights, _MOST_ROWS, rng)
     codes, ones = labels.codes[rows], np.ones(len(rows))
     problem["X"] = Training(take_rows(problem["X"].bits, np.arange(len(pool)), rows), codes, ones)
-    problem["y"] = replace(labels, codes=codes, weights=ones)
+    problem["y"] = replace(labels.take(rows), weights=ones)
     with pm.Model(model=None):
         build_model(**problem)
         drawn = pm.sample_prior_predictive(
@@ -57,7 +57,10 @@ def prior_check(source: Any, *, random_state: Any = 0) -> pd.DataFrame:
         "rules": (prior["length"].values[0], posterior.lengths.mean()),
         "conditions": (conditions[0][0], conditions[1].mean()),
     }
-    for code, label in enumerate(labels.classes):
+    if posterior.family and posterior.family.name != "survival":  # drawn times are not censored
+        mean = np.average(posterior.training.labels[:, 0], weights=labels.weights)
+        quantities[f"mean of {labels.name}"] = y.mean(axis=1), mean
+    for code, label in enumerate(() if posterior.family else labels.classes):
         share = np.average(labels.codes == code, weights=labels.weights)
         quantities[f"share of {labels.name} = {label}"] = (y == code).mean(axis=1), share
     lines = [

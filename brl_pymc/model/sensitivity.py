@@ -11,6 +11,7 @@ from scipy.special import gammaln, softmax
 
 from ..posterior.counts import rule_counts
 from ..posterior.draws import PRIOR_PARAMETERS, Posterior, as_posterior
+from ..posterior.family_draws import FamilyDraws
 from ..posterior.predictions import Ensemble
 from ..posterior.subsample import plain_rows, take_rows
 from ..rules.prior import Around, log_alpha_density, log_cardinalities, log_lengths
@@ -52,7 +53,9 @@ def prior_sensitivity(
         ``inclusion_shift``, the largest change in an antecedent's probability;
         ``prediction_shift``, the mean over rows of the largest change in a class probability; and
         ``reliable``: the weights left 100 effective draws, or the refit converged. Without the
-        training rows, there are no lines for a fixed alpha and no ``prediction_shift``.
+        training rows, there are no lines for a fixed alpha and no ``prediction_shift``. For times,
+        the shift is of the risk; for numbers and counts, it is in units of twice the outcome's
+        standard deviation.
     """
     posterior = as_posterior(source)
     fitted = posterior.prior_settings
@@ -71,7 +74,7 @@ def prior_sensitivity(
 def _changes(posterior: Posterior, refit: bool) -> Iterator[tuple[str, float]]:
     if refit and any(map(posterior.has_own_hyperprior, PRIOR_PARAMETERS)):
         raise ValueError("A model with a hyperprior cannot be refitted from its draws.")
-    for name in PRIOR_PARAMETERS:
+    for name in posterior.prior_settings:
         needs_rows = name == "alpha" and not posterior.is_random(name)
         if not posterior.has_own_hyperprior(name) and (posterior.has_rows or not needs_rows):
             yield from ((name, factor) for factor in FACTORS)
@@ -121,7 +124,7 @@ class _Draws:
         """The posterior under another prior, by importance sampling."""
         fitted = self.posterior.prior_settings
         log_ratio = self._log_prior(prior) - self._log_prior(fitted)
-        if np.any(_value(prior["alpha"]) != _value(fitted["alpha"])):
+        if np.any(_value(prior.get("alpha")) != _value(fitted.get("alpha"))):
             log_ratio += self._log_alpha(prior["alpha"]) - self._log_alpha(fitted["alpha"])
         weights, lengths = softmax(log_ratio), list(map(len, self._lists))
         sizes = self.posterior.antecedents.cardinalities
@@ -131,7 +134,7 @@ class _Draws:
             length,
             inclusion @ sizes / length if length else np.nan,
             inclusion,
-            self._predictions(prior["alpha"], weights),
+            self._predictions(prior.get("alpha"), weights),
             bool(1 / (weights @ weights) >= FEWEST_EFFECTIVE),
         )
 
@@ -181,7 +184,12 @@ class _Draws:
         ensemble = self._ensemble
         if not len(self.probe):
             return np.empty((0, len(self.posterior.classes)))
-        if not self.posterior.is_random("alpha"):
+        if self.posterior.family:
+            draws = FamilyDraws.of(self.posterior)
+            ensemble = draws.showing(
+                draws.family.comparable(ensemble.theta, draws.shared)[..., None]
+            )
+        elif not self.posterior.is_random("alpha"):
             theta = self._counts + alpha
             ensemble = replace(ensemble, theta=theta / theta.sum(axis=2, keepdims=True))
         bits = take_rows(self.posterior.training.bits, ensemble.used, self.probe)

@@ -107,12 +107,16 @@ def _of_family(posterior: Posterior) -> np.ndarray:
     def blocks() -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """Some rows, the cell of each (draw, row), and their statistics (3, draw, row)."""
         for rows, positions in ensemble.positions(bits[ensemble.used], len(weights)):
-            own = np.broadcast_arrays(positions, 1.0, *family.statistics(draws.shared, *values[rows].T))
+            own = np.broadcast_arrays(
+                positions, 1.0, *family.statistics(draws.shared, *values[rows].T)
+            )
             yield rows, positions + n_cells * np.arange(n_draws)[:, None], np.array(own[1:])
 
     sums = np.zeros((3, n_draws * n_cells))
     for rows, cells, own in blocks():
-        sums += [np.bincount(cells.ravel(), one.ravel(), sums.shape[1]) for one in own * weights[rows]]
+        sums += [
+            np.bincount(cells.ravel(), one.ravel(), sums.shape[1]) for one in own * weights[rows]
+        ]
     whole = family.log_evidence(prior, *sums.reshape(3, n_draws, n_cells)).ravel()
     for rows, cells, own in blocks():
         rest = log_rests(family, draws.shared, values[rows])

@@ -7,6 +7,7 @@ import numpy as np
 from ..rules.given import given_list
 from .draws import Posterior
 from .printed.settings import ListSettings
+from .printed.values import family_finder
 from .printed.variable import VariableListFinder
 from .variable import VariablePosterior, any_posterior
 
@@ -51,6 +52,8 @@ def _best_of(posterior: Posterior, eligible: np.ndarray) -> Any:
         lists, times = np.unique(posterior.lists[eligible], axis=0, return_counts=True)
         return VariableListFinder(posterior, ListSettings()).sampled(lists[times.argmax()])
     rules = posterior.lists[eligible][posterior.log_posterior[eligible].argmax()]
+    if posterior.family:
+        return family_finder(posterior, ListSettings()).sampled(rules)
     rules = rules[rules >= 0]
     bits = posterior.bits_of(rules)
     return given_list(posterior.antecedents.take(rules), bits, posterior.labels, posterior.alpha)

@@ -154,6 +154,15 @@ def check_average_allowed(source: Any) -> None:
         )
 
 
+def _of_classes(source: Any) -> Ensemble:
+    if (posterior := as_posterior(source)).family:
+        raise ValueError(
+            "This model has no classes. For its average over the posterior, set "
+            "predict_with='posterior' and call predict or predict_interval."
+        )
+    return Ensemble.of(posterior)
+
+
 def posterior_probabilities(source: Any, X: Any) -> np.ndarray:
     """Class probabilities averaged over the posterior, on up to 1,000 evenly spaced draws.
 
@@ -167,10 +176,10 @@ def posterior_probabilities(source: Any, X: Any) -> np.ndarray:
     ndarray of shape (rows, classes)
     """
     check_average_allowed(source)
-    return Ensemble.of(as_posterior(source)).predict_proba(X)
+    return _of_classes(source).predict_proba(X)
 
 
 def posterior_intervals(source: Any, X: Any) -> np.ndarray:
     """The 95% intervals around `posterior_probabilities`, as (rows, classes, 2)."""
     check_average_allowed(source)
-    return Ensemble.of(as_posterior(source)).predict_interval(X)
+    return _of_classes(source).predict_interval(X)

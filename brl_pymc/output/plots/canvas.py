@@ -147,10 +147,14 @@ class Sheet:
 
     def ruler(self, axes: Axes, top: float = 1.0) -> None:
         """Make a column a scale of probabilities from 0 to `top`."""
-        _tidy(axes)
         ticks = [0, top / 2, top]
-        axes.set_xlim(0, top)
-        axes.set_xticks(ticks, ["0", *(f"{100 * tick:g}%" for tick in ticks[1:])])
+        self.scale(axes, ticks, ["0", *(f"{100 * tick:g}%" for tick in ticks[1:])])
+
+    def scale(self, axes: Axes, ticks: Any, labels: Sequence[str]) -> None:
+        """Make a column a scale from the first tick to the last."""
+        _tidy(axes)
+        axes.set_xlim(ticks[0], ticks[-1])
+        axes.set_xticks(ticks, labels)
         axes.vlines(ticks, *axes.get_ylim(), color=FAINT, linewidth=0.5, clip_on=False, zorder=0)
 
     def intervals(self, axes: Axes, values: Any, lower: Any, upper: Any) -> None:

@@ -5,10 +5,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from ...data.percent import estimated_percent, with_interval
 from ...posterior.printed import fitted_list
+from ...rules.decision_list import DecisionList
 from ...rules.rule_list import RuleList
+from ...rules.value_lists import SurvivalList, ValueList
 from ...validation.fitted import list_of
 from .canvas import FAINT, MUTED, SMALL, Sheet, text_width, wrap, wrap_rule
 
@@ -17,9 +20,9 @@ _KEYWORD, _COVERAGE, _SUPPORT = 36, 84, 38
 _NOTE = "The first rule that matches decides. Bars are 95% credible intervals."
 
 
-def printed_list(source: Any) -> RuleList:
+def printed_list(source: Any) -> Any:
     """The list that stands for an estimator or for plain draws."""
-    if isinstance(source, RuleList):
+    if isinstance(source, DecisionList):
         return source
     return fitted_list(source) if (printed := list_of(source)) is None else printed
 
@@ -31,9 +34,11 @@ def plot_rule_list(source: Any) -> Figure:
 
     Parameters
     ----------
-    source : fitted BayesianRuleListClassifier, RuleList, or the result of ``pm.sample``
+    source : fitted rule-list estimator, its printed list, or the result of ``pm.sample``
     """
     rules = printed_list(source)
+    if isinstance(rules, ValueList):
+        return _values(rules)
     if len(shown := rules.printed_classes) == 1:
         heading = wrap(f"P({rules.target} = {rules.classes[shown[0]]})", 40, 3)
         return _one_class(rules, np.repeat(shown, len(rules) + 1), heading, [])
@@ -47,7 +52,6 @@ def plot_rule_list(source: Any) -> Figure:
 def _one_class(rules: RuleList, codes: np.ndarray, heading: str, names: list[str]) -> Figure:
     lines = np.arange(len(codes))
     values, (lower, upper) = rules.probabilities[lines, codes], rules.intervals[lines, codes].T
-    top = next(top for top in (0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if upper.max() <= top)
     figures = list(map(with_interval, values, lower, upper))
     columns = [(heading, 130.0), ("", max(map(text_width, figures)))]
     if names:
@@ -56,8 +60,27 @@ def _one_class(rules: RuleList, codes: np.ndarray, heading: str, names: list[str
     *_, named, scale, written = sheet.columns[: 2 + len(columns)]
     if names:
         sheet.fill(named, 0, names)
-    sheet.ruler(scale, top)
+    sheet.ruler(scale, _top(upper))
     sheet.intervals(scale, values, lower, upper)
+    sheet.fill(written, 1, figures, ha="right")
+    return sheet.figure
+
+
+def _top(upper: np.ndarray) -> float:
+    return next(top for top in (0.02, 0.05, 0.1, 0.2, 0.5, 1.0) if upper.max() <= top)
+
+
+def _values(rules: ValueList) -> Figure:
+    figures, (lower, upper) = rules.estimates, rules.intervals.T
+    heading = wrap(rules.figure[:1].upper() + rules.figure[1:], 40, 3)
+    sheet = _sheet(rules, [(heading, 130.0), ("", max(map(text_width, figures)))], _NOTE)
+    scale, written = sheet.columns[2:4]
+    if isinstance(rules, SurvivalList):
+        sheet.ruler(scale, _top(upper))
+    else:
+        ticks = MaxNLocator(3).tick_values(lower.min(), upper.max())
+        sheet.scale(scale, ticks, [f"{tick:z,.7g}" for tick in ticks])
+    sheet.intervals(scale, rules.values, lower, upper)
     sheet.fill(written, 1, figures, ha="right")
     return sheet.figure
 
@@ -86,7 +109,7 @@ def _beside(axes: Axes, y: float, text: str, low: float, high: float) -> None:
     )
 
 
-def _sheet(rules: RuleList, columns: list[tuple[str, float]], note: str) -> Sheet:
+def _sheet(rules: RuleList | ValueList, columns: list[tuple[str, float]], note: str) -> Sheet:
     """The rules and their coverage, with these further columns left empty."""
     texts = [*(wrap_rule(text, 46) for text in rules.texts), ""]
     width = _KEYWORD + max(map(text_width, texts))
@@ -102,7 +125,7 @@ def _sheet(rules: RuleList, columns: list[tuple[str, float]], note: str) -> Shee
         shares = rules.support_texts
         sheet.fill(sheet.columns[-1], 1, shares, ha="right", color=MUTED)
 
-    rows = rules.counts.sum(axis=1)
+    rows = rules.rows if isinstance(rules, ValueList) else rules.counts.sum(axis=1)
     totals = [f"{total:,.0f}" for total in rows]
     start = min(max(map(text_width, totals)) / _COVERAGE, 0.8)
     sheet.fill(coverage, start, totals, ha="right")

@@ -44,7 +44,9 @@ def plot_survival(model: Any, X: Any = None, y: Any = None, sample_weight: Any =
         band = axes.fill_between(times, *bands[rule].T, color=PALE_BLUE, linewidth=0)
         (line,) = axes.plot(times, fitted[rule], color=BLUE, linewidth=1.5)
         (steps,) = axes.plot(*observed[rule], color=INK, linewidth=0.9)
-        steps.set(**{"marker": ".", "markersize": 3, "ls": ""} if X is None else {"ds": "steps-post"})
+        steps.set(
+            **{"marker": ".", "markersize": 3, "ls": ""} if X is None else {"ds": "steps-post"}
+        )
         axes.axvline(rules.horizon, color=FAINT, linewidth=0.8, zorder=0)
         title(axes, f"{wrap(rules.clauses[rule], 40, 3)}\n{rows[rule]:,.0f} rows")
         axes.set(xlim=(0, times[-1]), ylim=(0, 1.02))

@@ -25,6 +25,7 @@ from .order import POOLED, in_order
 from .scores import score_counts
 from .settings import check_length, read_settings
 from .target import SHARES, Target
+from .values import family_finder
 from .variable import VariableListFinder
 
 LEAST_LIKELIHOOD = 0.01  # caps a draw's importance weight
@@ -141,16 +142,23 @@ def length_curve(source: Any, X: Any = None, y: Any = None, **settings: Any) -> 
     **settings
         As for `fitted_list`.
     """
+    if as_posterior(source).family:
+        if settings or not hasattr(source, "length_curve"):
+            raise ValueError("For numbers, counts or times, use the estimator's own length_curve.")
+        return source.length_curve(X, y)
     return _finder(source, settings).length_curve(X, y)
 
 
-def _finder(source: Any, given: dict[str, Any]) -> ClassListFinder:
+def _finder(source: Any, given: dict[str, Any]) -> Any:
     posterior = as_posterior(source)
-    if not (given or isinstance(source, Posterior | xr.DataTree)):
-        return ClassListFinder(posterior, source.list_settings_)
-    columns = posterior.basis.columns
-    names = [column.name for column in columns]
-    return ClassListFinder(posterior, read_settings(posterior.classes, names, columns, **given))
+    classes, columns = None if posterior.family else posterior.classes, posterior.basis.columns
+    if given or isinstance(source, Posterior | xr.DataTree):
+        settings = read_settings(classes, [column.name for column in columns], columns, **given)
+    else:
+        settings = source.list_settings_
+    if posterior.family:
+        return family_finder(posterior, settings, getattr(source, "horizon_", None))
+    return ClassListFinder(posterior, settings)
 
 
 def left_out_probabilities(

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...data.conditions import Conjunction
+from ...data.conditions import Conjunction, merge
 from ...data.weights import design_effects
 from ...families.kaplan_meier import kaplan_meier
+from ...families.survival import Survival
 from ...rules.value_lists import MeanList, SurvivalList, ValueList, cumulative_hazard
 from ..draws import Posterior
 from ..family_draws import FamilyDraws, variances
@@ -27,6 +28,12 @@ _LEAST_EXPOSURE = 0.02  # of the mean; a lighter row could be rounded away
 
 class ValueListFinder[L: ValueList](ListFinder[L]):
     """Finds a list whose ensemble has one figure: the value that is printed."""
+
+    def sampled(self, padded: np.ndarray) -> L:
+        """One of the posterior's lists, with the posterior's values for its rules' rows."""
+        rules = padded[padded >= 0]
+        worded = [*map(merge, self.posterior.antecedents.take(rules).conjunctions)]
+        return self.given(worded, self.training_rows(self.posterior.bits_of(rules)), False)[0]
 
     def restated(self, rows: Rows, cells: Cells) -> Cells:
         weighting = self.posterior.weighting
@@ -156,3 +163,10 @@ class SurvivalListFinder(ValueListFinder[SurvivalList]):
             bands=np.stack(bands, axis=1),
             kaplan_meier=np.array(observed),
         )
+
+
+def family_finder(posterior: Posterior, settings: ListSettings, horizon: Any = None) -> Any:
+    """The finder for a posterior that has a family."""
+    if isinstance(posterior.family, Survival):
+        return SurvivalListFinder(posterior, settings, horizon=horizon)
+    return MeanListFinder(posterior, settings)
