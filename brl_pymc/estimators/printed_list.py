@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..data.conditions import Conjunction, Missing, count_conditions
 from ..data.labels import Design, Labels, known_labels
 from ..data.table import Table
+from ..posterior.agreement import printed_shift
 from ..posterior.draws import Posterior
 from ..posterior.predictions import check_average_allowed
 from ..posterior.printed.cells import Rows
@@ -229,6 +230,12 @@ class ListMixin:
         finder = self._finder_type(posterior, self._read_list_settings(()), self._ensemble)
         self._in_memory.finder, self._edit_cost = finder, None
         self.rule_list_, self._rule_draws = finder.printed()
+        if not self.convergence_.converged and self.convergence_.is_full_length:
+            shift = printed_shift(
+                posterior, lambda half: self._finder_type(half, finder.settings).rules()[1]
+            )
+            self.idata_["sample_stats"].attrs["printed_shift"] = shift
+            self.convergence_ = replace(self.convergence_, printed_shift=shift)
 
     def _list_state(self: Any) -> dict[str, Any]:
         draws = self._rule_draws.astype("<f4")

@@ -18,7 +18,7 @@ from ..sampler.target import Target
 DRAWS, MOST_DRAWS = 500, 1000
 # The budget, in nominal seconds for each chain: for a fixed pool, and for all conjunctions on up to
 # so many distinct rows, past which it grows with this power of them.
-POOL_SECONDS, SECONDS, _ROWS, _POWER = 100.0, 6.0, 12_000, 0.6
+POOL_SECONDS, SECONDS, _ROWS, _POWER = 100.0, 5.0, 12_000, 0.6
 FIRST_SHARE = 0.4  # of the budget, at most
 # Independent chains: how many, the proposals that each would like for a rule, and all their draws.
 _FEWEST_APART, _MOST_APART, _EFFORT, _DRAWS_APART = MANY_CHAINS, 32, 20_000, 1600

@@ -116,7 +116,7 @@ class RuleListStep(BlockedStep):
         pairs = zip(self._fixed_values(), self._values_read, strict=True)
         if not all(now is then or np.array_equal(now, then) for now, then in pairs):
             self._read_model(None)  # pm.set_data was called since
-        self.chain = copy.deepcopy(self._resumed.pop(0)) if self._resumed else None
+        self.chain = self._resumed.pop(0).copy() if self._resumed else None
         if self.chain is not None:
             self.chain.attach(self.target)
         self.tune, self._draws = tune > 0, draws

@@ -1,12 +1,15 @@
 """How far the chains agree on what users read: predictions and inclusion probabilities."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..data.bitsets import intersections, unpack
 from ..data.grouped import merge_rows
 from ..data.sampling import systematic_rows
+from ..rules.capture import first_match
 from .draws import Posterior
 from .inclusion import column_members
 from .subsample import take_rows
@@ -23,6 +26,29 @@ class Spread(NamedTuple):
 
 
 def prediction_spread(posterior: Posterior) -> Spread:
+    means = _chain_means(posterior)[1]
+    gaps = means - means.mean(axis=0)
+    variance = (gaps**2).mean(axis=0).max(axis=1).mean() / (len(means) - 1 or np.nan)
+    gap = np.quantile(np.abs(gaps).max(axis=(0, 2)), ROW_QUANTILE)
+    return Spread(float(gap), float(np.sqrt(2 * variance)))
+
+
+def printed_shift(posterior: Posterior, matched: Callable[[Posterior], np.ndarray]) -> float:
+    """The root mean square gap between the lists that two halves of the chains would print.
+
+    `matched` finds a posterior's list, and gives the training rows that each rule matches.
+    """
+    (probe, means), printed = _chain_means(posterior), []
+    for half in slice(0, None, 2), slice(1, None, 2):
+        bits = matched(Posterior(posterior.idata.isel(chain=half)))
+        rules = np.arange(len(bits))
+        cells = first_match(take_rows(bits, rules, probe), rules, len(probe))
+        printed.append(pd.DataFrame(means[half].mean(axis=0)).groupby(cells).transform("mean"))
+    return float(np.sqrt(((printed[0] - printed[1]) ** 2).max(axis=1).mean()))
+
+
+def _chain_means(posterior: Posterior) -> tuple[np.ndarray, np.ndarray]:
+    """A sample of the training rows, and their mean probabilities (chain, row, class)."""
     (bits, _, weights), labels = posterior.training, posterior.labels.codes
     used = np.unique(posterior.lists[posterior.lists >= 0])
     members = np.unique(posterior.members[used].clip(min=0))
@@ -34,11 +60,7 @@ def prediction_spread(posterior: Posterior) -> Spread:
     matches[used] = unpack(intersections(sample, posterior.members[used]), PROBE_ROWS)
     lists = posterior.lists[..., : posterior.lengths.max()]
     chains = zip(lists, posterior.predictions, strict=True)
-    means = np.stack([_mean_probabilities(*chain, matches) for chain in chains])
-    gaps = means - means.mean(axis=0)
-    variance = (gaps**2).mean(axis=0).max(axis=1).mean() / (len(means) - 1 or np.nan)
-    gap = np.quantile(np.abs(gaps).max(axis=(0, 2)), ROW_QUANTILE)
-    return Spread(float(gap), float(np.sqrt(2 * variance)))
+    return probe, np.stack([_mean_probabilities(*chain, matches) for chain in chains])
 
 
 def _mean_probabilities(lists: np.ndarray, theta: np.ndarray, matches: np.ndarray) -> np.ndarray:

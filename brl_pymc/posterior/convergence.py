@@ -55,6 +55,9 @@ class Convergence:
     rerun_shift : float
         How far a row's probability, averaged over the posterior, would move in a second run with
         another seed (root mean square).
+    printed_shift : float
+        The same for a row's printed probability, since a second run may print another list. An
+        estimator measures it only for a full-length run that has not converged.
     acceptance : dict
         The share of proposals accepted, by move; "swap" is between neighbouring temperatures.
     temperatures, lowest_swap_rate, round_trips
@@ -78,17 +81,22 @@ class Convergence:
     round_trips: int
     proposals_per_draw: int
     rerun_shift: float = np.nan
+    printed_shift: float = np.nan
 
     @property
     def converged(self) -> bool:
         return all(check.passed for check in self.checks)
 
     @property
+    def is_full_length(self) -> bool:
+        """Whether it has chains and draws enough to tell how far a second run would differ."""
+        return self.chains >= FEW_CHAINS and self.chains * self.draws >= FEWEST_DRAWS
+
+    @property
     def usable(self) -> bool:
         """Whether it converged, or at least would predict much the same if it were run again."""
-        enough = self.chains >= (MANY_CHAINS if self.missed_a_mode else FEW_CHAINS)
-        enough &= self.chains * self.draws >= FEWEST_DRAWS
-        return self.converged or (enough and self.rerun_shift <= RERUN_SHIFT_LIMIT)
+        steady = self.is_full_length and self.rerun_shift <= RERUN_SHIFT_LIMIT
+        return self.converged or (steady and (self.chains >= MANY_CHAINS or not self.missed_a_mode))
 
     @property
     def missed_a_mode(self) -> bool:
@@ -168,11 +176,13 @@ class Convergence:
         many = self.chains >= MANY_CHAINS
         reasons = failures[:1] if self.chains < 2 or many else dict.fromkeys(failures)
         verdict = f"NOT converged: {'; '.join(reasons)}."
-        if many and np.isfinite(self.rerun_shift):
+        if self.is_full_length and np.isfinite(self.rerun_shift):
             verdict += (
-                f" The result averages {self.chains} independent chains, and a second run would "
-                f"move a row's probability by about {self.rerun_shift:.3f}."
+                f" The result averages {self.chains} independent chains. A second run would move "
+                f"a row's average probability by about {self.rerun_shift:.3f}"
             )
+            printed = f", and its printed one by about {self.printed_shift:.3f}"
+            verdict += printed * bool(np.isfinite(self.printed_shift)) + "."
         return verdict
 
     @property
@@ -193,10 +203,8 @@ class Convergence:
                 "Many different lists fit about as well, so do not rely on single rules or on "
                 "inclusion probabilities. A larger max_time makes the average steadier."
             )
-        if "swap" not in self.acceptance:
-            return (
-                "Use moves='auto', with warm-up: untempered moves rarely converge on real tables."
-            )
+        if "replace" not in self.acceptance:
+            return "Use moves='auto', with warm-up: the paper's rarely converge on real tables."
         return (
             f"Run longer (draws={max(self.draws, 1000)}, "
             f"proposals_per_draw={4 * self.proposals_per_draw}), or make the posterior simpler: "
@@ -260,21 +268,22 @@ def convergence_report(source: Any) -> Convergence:
     stats = {
         name: array.values for name, array in posterior.idata["sample_stats"].data_vars.items()
     }
-    heights = posterior.log_posterior
-    traces = [heights, posterior.lengths.astype(float), *posterior.other_traces()]
+    log_posterior = posterior.log_posterior
+    traces = [log_posterior, posterior.lengths.astype(float), *posterior.other_traces()]
     moves = sorted(name.removesuffix("_tried") for name in stats if name.endswith("_tried"))
     tried = {move: int(stats[f"{move}_tried"].sum()) for move in moves}
     return Convergence(
-        chains=heights.shape[0],
-        draws=heights.shape[1],
-        gelman_rubin=_rhat(heights, "identity"),
+        chains=log_posterior.shape[0],
+        draws=log_posterior.shape[1],
+        gelman_rubin=_rhat(log_posterior, "identity"),
         rhat=float(np.max([_rhat(trace, "rank") for trace in traces])),
         ess=float(np.min([_ess(trace) for trace in traces])),
         **_spread(posterior)._asdict(),
-        mode_gap=float(stats["best_log_posterior"].max() - heights.max(axis=1).min()),
+        printed_shift=float(posterior.idata["sample_stats"].attrs.get("printed_shift", np.nan)),
+        mode_gap=float(stats["best_log_posterior"].max() - log_posterior.max(axis=1).min()),
         inclusion_gap=inclusion_gap(posterior),
-        mean_log_posterior=float(heights.mean()),
-        sd_log_posterior=float(heights.std(axis=1).min()),
+        mean_log_posterior=float(log_posterior.mean()),
+        sd_log_posterior=float(log_posterior.std(axis=1).min()),
         acceptance={m: float(stats[f"{m}_accepted"].sum() / n) for m, n in tried.items() if n},
         temperatures=int(stats["temperatures"].max()),
         lowest_swap_rate=float(stats["lowest_swap_rate"][:, -1].min()),

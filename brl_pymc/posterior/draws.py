@@ -1,7 +1,7 @@
 """The result of `pm.sample` on a rule-list model, read as plain arrays."""
 
 import json
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,7 +58,7 @@ class Posterior:
 
     @cached_property
     def basis(self) -> Antecedents:
-        return basis_from_dict(self._description["antecedents"])
+        return pool_of(self.idata["constant_data"]["description"].values)
 
     @cached_property
     def members(self) -> np.ndarray:
@@ -240,7 +240,12 @@ def describe_model(
 
 
 def pool_of(description: np.ndarray) -> Antecedents:
-    return basis_from_dict(json.loads(description.tobytes())["antecedents"])
+    return _pool_of(description.tobytes())
+
+
+@lru_cache(maxsize=1)  # a fit reads its own after every round
+def _pool_of(description: bytes) -> Antecedents:
+    return basis_from_dict(json.loads(description)["antecedents"])
 
 
 def numbered(names: np.ndarray, conditions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,8 +1,9 @@
 """One chain: its state, its warm-up, and one draw after another."""
 
+import pickle
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -42,6 +43,10 @@ class Chain(ABC):
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name not in _ATTACHED}
+
+    def copy(self) -> Self:
+        """An independent one, which is not yet attached. It is far quicker than `deepcopy`."""
+        return pickle.loads(pickle.dumps(self, pickle.HIGHEST_PROTOCOL))
 
     @property
     def best(self) -> float:

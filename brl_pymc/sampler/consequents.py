@@ -19,11 +19,11 @@ def draw_theta(
     shape[:length] = counts[:-1] + alpha
     shape[length:] = unused_alpha
     shape[-1] = counts[-1] + alpha
-    if alpha.min() >= 0.1:
+    if min(alpha.tolist()) >= 0.1:
         gammas = rng.standard_gamma(shape)
     else:
         # A whole row could underflow. Gamma(a) is Gamma(a + 1) * U ** (1 / a), which has a log.
         logs = np.log(rng.standard_gamma(shape + 1)) - rng.standard_exponential(shape.shape) / shape
         gammas = np.exp(logs - logs.max(axis=1, keepdims=True))
-    gammas /= gammas.sum(axis=1, keepdims=True)
+    gammas /= gammas.dot(np.ones(len(alpha)))[:, None]  # quicker than a sum over a short axis
     return np.minimum(np.maximum(gammas, _SMALLEST), _LARGEST)

@@ -37,6 +37,7 @@ from .warm_up.similar import similar_pairs
 _NO_REWRITES = make_rewrite_table({})
 _MOST_WARM_UP = 4e6  # proposals
 _LONGEST_DRAW, _LONGEST_WARM_UP, _LONGEST_STAGE = 0.03, 15.0, 0.3  # nominal seconds
+_DRAW_COST = 1000  # proposals that take as long as PyMC and the step do to record one draw
 _FEW_BLOCKS = 6  # fewer gain nothing from sorting
 _SORTING_REPAID = 5e-8  # nominal seconds of sampling, for each byte
 _MOST_COPIED = 1 << 27  # bytes; chains share larger tables, in the first run's order
@@ -157,6 +158,8 @@ class Target:
         wanted = 450 + length**2 * max(length / 20, 1) * (0.7 + math.sqrt(self._breadth) / 12)
         # Strong rules make deep valleys, however short the lists.
         wanted += min(self.gained / 4, 1500)
+        # A smooth posterior nearly always needs more, and longer steps are cheaper than more draws.
+        wanted += _DRAW_COST * self.is_smooth
         return math.ceil(min(wanted, _LONGEST_DRAW / self.cost()))
 
     def suggested_warm_up(self) -> int:
@@ -168,7 +171,7 @@ class Target:
         stake = min(self.gained, self.unexplained, 1000) / 1000
         wanted = self.typical_length * min(self._breadth, 2000) ** 2 / 8 * stake
         wanted = min(wanted, _MOST_WARM_UP, _LONGEST_WARM_UP / self.cost())
-        return max(int(wanted), 300 * self.suggested_proposals())
+        return max(int(wanted), (100 if self.is_smooth else 300) * self.suggested_proposals())
 
     @property
     def _breadth(self) -> int:
@@ -222,13 +225,12 @@ def surveyed[T: Target](target: T) -> T:
     target = target.sorted_by(typical, math.inf, in_place=True)
     problem, work = target.problem._replace(terms=terms), target.workspace(0)
     empty, full = (score(problem, work, rules)[0] for rules in (typical[:0], typical))
+    tiles = score(problem, work, earlier)[1]
     return replace(
         target,
         problem=problem,
         typical=tuple(typical.tolist()),
-        filled=score(problem, work, earlier)[1]
-        / (len(earlier) + 1)
-        / problem.rows.matches.shape[1],
+        filled=tiles / (len(earlier) + 1) / problem.rows.matches.shape[1],
         gained=full - empty,
         unexplained=target.loss(full),
     )

@@ -72,11 +72,15 @@ class ListFinder[L: DecisionList]:
 
     def printed(self, n_rules: int | None = None) -> tuple[L, np.ndarray]:
         """The best list within the settings, or of `n_rules`; and its `Cells.draws`."""
+        worded, matched = self.rules(n_rules)
+        return self.given(worded, self.training_rows(matched), self._chosen[0].falling)
+
+    def rules(self, n_rules: int | None = None) -> tuple[tuple[Conjunction, ...], np.ndarray]:
+        """The rules of the `printed` list, and the training rows that each one matches."""
         rules, most = self._chosen[1], self.settings.max_rules
         if n_rules is None and most is not None and most < len(rules):
             n_rules = most
-        worded, matched = self._worded(rules if n_rules is None else self._of_length(n_rules))
-        return self.given(worded, self.training_rows(matched), self._chosen[0].falling)
+        return self._worded(rules if n_rules is None else self._of_length(n_rules))
 
     def of_each_length(self) -> Iterator[tuple[L, np.ndarray]]:
         """The best list of 0, 1, 2, ... rules, to somewhat past the printed one's length.

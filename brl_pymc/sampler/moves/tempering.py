@@ -94,8 +94,8 @@ class Ladder(NamedTuple):
         return self.best_score[0], self.best_rules[: self.counters[2]].tolist()
 
     def lowest_swap_rate(self) -> float:
-        tried = max(self.sweeps // 2, 1)
-        return max(1 - max(self.rejections.tolist(), default=0.0) / tried, 0.0)
+        most = max(self.rejections.tolist(), default=0.0)
+        return max(1 - most / max(self.sweeps // 2, 1), 0.0) if most else 1.0
 
     def swap_rates(self) -> np.ndarray:
         """The mean chance of a swap between each level and the next."""
