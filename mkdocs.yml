@@ -4,7 +4,7 @@ exclude_docs: "*.py"
 validation:
   omitted_files: warn
   anchors: warn
-markdown_extensions: [admonition]
+markdown_extensions: [admonition, "l2m4m:LaTeX2MathMLExtension"]
 plugins:
   - search
   - mkdocstrings:
