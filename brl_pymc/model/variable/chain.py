@@ -25,7 +25,7 @@ _SETTLED, _COOLED = 0.02, 0.3
 _LESSONS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)  # at which proposals are made again
 _RIDGE_SEARCHES = (0.02, 0.3, 0.6)
 _FIRST_BETA = 0.1
-_MOST_OFFERS, _MOST_STEPS = 8, 4
+_MOST_OFFERS, _MOST_STEPS = 30, 4
 _WANTED_OFFER_RATE, _WANTED_VALUES_RATE = 0.6, 0.75
 
 
@@ -94,7 +94,7 @@ class VariableSampler:
         surrogate = kept.reference.fit(density, point, parts.name)
         moves, at = Moves(parts, density, surrogate, rng), density(point, parts.name)
         moves.start(point, self._cells(kept, point, surrogate, at, rng), at)
-        proposals = self.proposals or round(_usual_proposals(kept.length))
+        proposals = self.proposals or _usual_proposals(kept.length, self.n_rows)
         offered = self._move_list(kept, moves, max(round(proposals / TRIES), 1), progress)
         if progress > _SETTLED:
             moves.change_spread()
@@ -192,8 +192,9 @@ class VariableSampler:
             kept.ridges = [ridge for ridge in found if ridge]
 
 
-def _usual_proposals(length: float) -> float:
-    return 400 + 150 * length
+def _usual_proposals(length: float, n_rows: int) -> int:
+    """Long lists mix far more slowly. The limit on them keeps a draw to some 30 milliseconds."""
+    return round(400 + min(25 * length**2, 2e8 / (4000 + n_rows + 100 * length)))
 
 
 def _adapt_rates(kept: Adapted, offered: float, taken: float, progress: float) -> None:

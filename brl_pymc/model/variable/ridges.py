@@ -80,7 +80,10 @@ class Ridge:
 def find_ridge(
     parts: Parts, other: Parts | str, density: Density, point: Point, surrogate: Surrogate
 ) -> Ridge | None:
-    """Regress a rise of 1 on what the other variable's elements do to the rows."""
+    """Regress a rise of 1 on what the other variable's elements do to the rows' gradients.
+
+    Rows are weighted as in Fisher scoring, or a dispersion would seem able to undo a rise.
+    """
     if not (information := surrogate.curvature.sum()) > 0:
         return None
     if isinstance(other, Parts):
@@ -95,7 +98,8 @@ def find_ridge(
         density(along(point, direction, nudge), parts.name).gradient
         for direction in ({}, {parts.name: np.ones(())}, *({name: step} for step in steps))
     )
-    changes = (np.array(there) - here).T / nudge
+    scales = np.sqrt(np.where(surrogate.curvature > 0, surrogate.curvature, np.inf))
+    changes = ((np.array(there) - here) / (nudge * scales)).T
     if not np.isfinite(changes).all() or not changes[:, 0].any():
         return None
     weights = np.linalg.lstsq(changes[:, 1:], changes[:, 0], rcond=1e-6)[0]
