@@ -231,9 +231,8 @@ class ListMixin:
         self._in_memory.finder, self._edit_cost = finder, None
         self.rule_list_, self._rule_draws = finder.printed()
         if not self.convergence_.converged and self.convergence_.is_full_length:
-            shift = printed_shift(
-                posterior, lambda half: self._finder_type(half, finder.settings).rules()[1]
-            )
+            alike = replace(finder.settings, falling=finder.falling)  # which saves a search
+            shift = printed_shift(posterior, lambda half: self._finder_type(half, alike).rules()[1])
             self.idata_["sample_stats"].attrs["printed_shift"] = shift
             self.convergence_ = replace(self.convergence_, printed_shift=shift)
 

@@ -20,9 +20,11 @@ DRAWS, MOST_DRAWS = 500, 1000
 # so many distinct rows, past which it grows with this power of them.
 POOL_SECONDS, SECONDS, _ROWS, _POWER = 100.0, 5.0, 12_000, 0.6
 FIRST_SHARE = 0.4  # of the budget, at most
-# Independent chains: how many, the proposals that each would like for a rule, and all their draws.
-_FEWEST_APART, _MOST_APART, _EFFORT, _DRAWS_APART = MANY_CHAINS, 32, 20_000, 1600
-_KEPT_FOR_APART = 0.25  # of the budget
+# Independent chains: how many, the proposals that each needs for a rule, and all their draws.
+_FEWEST_APART, _MOST_APART, _EFFORT, _DRAWS_APART = MANY_CHAINS, 48, 2500, 1600
+# Shares of the budget: the least and the most for independent chains, and what a run that has nearly
+# converged may take beyond it.
+_KEPT_FOR_APART, _MOST_FOR_APART, _OVERRUN = 0.25, 0.55, 0.6
 # Shortfalls: below the first, more draws are the best bet; past the second, they are a poor one.
 _NEAR, _FAR = 2.0, 4.0
 _LEAST_GROWTH = 1.5  # of a run that is extended
@@ -75,6 +77,11 @@ def budget(target: Target, n_chains: int) -> float:
     return n_chains * seconds / target.cost()
 
 
+def overrun(report: Convergence, budget: float) -> float:
+    """The proposals beyond the budget that are worth spending on this run."""
+    return _OVERRUN * budget * (report.shortfall < _NEAR and not report.converged)
+
+
 def first_round(draws: int | None, proposals_per_draw: int, warm_up_pace: float) -> Round:
     draws = draws or DRAWS
     return Round(Kind.SEARCH, round(draws * warm_up_pace), draws, proposals_per_draw)
@@ -99,12 +106,13 @@ def last_round(report: Convergence, proposals: float) -> Round | None:
     return _extension(report, factor, math.floor) if factor > _LEAST_GROWTH else None
 
 
-def many_chains(target: Target, proposals: float, n_earlier: int) -> tuple[int, Round]:
+def many_chains(target: Target, left: float, spent: float, n_earlier: int) -> tuple[int, Round]:
     """How many independent chains to add to the earlier ones, and the round for each."""
+    proposals = min(left, _MOST_FOR_APART * (left + spent))
     wanted = _EFFORT * (target.typical_length + 1)
     fewest = max(_FEWEST_APART - n_earlier, 0)
     n_chains = int(np.clip(proposals / wanted, fewest, _MOST_APART))
-    each = np.clip(proposals / max(n_chains, 1), 2000, 2 * wanted)
+    each = max(proposals / max(n_chains, 1), 2000)
     draws = math.ceil(_DRAWS_APART / (n_chains + n_earlier))
     return n_chains, Round(Kind.APART, int(0.7 * each), draws, int(0.3 * each / draws) + 1)
 

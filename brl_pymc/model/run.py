@@ -141,18 +141,20 @@ class _Run:
                 report, following, self._left(), self.spent, self.target.is_smooth
             ):
                 return self._sample_apart([*self.kept, *others])
-            if following.proposals * self.n_chains > self._left():
-                following = rounds.last_round(report, self._left() / self.n_chains)
+            left = self._left(report) / self.n_chains
+            if following.proposals > left:
+                following = rounds.last_round(report, left)
                 if following is None or report.converged:
                     return idata, report
             label = f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
             self._play(following, [piece.chain for piece in self.kept], label)
 
-    def _left(self) -> float:
+    def _left(self, report: Convergence | None = None) -> float:
         """The proposals that all chains together may still make."""
         if self.deadline < math.inf:
             return max(_SAMPLING_SHARE * (self.deadline - time.time()), 0) / self.pace
-        return rounds.budget(self.target, self.n_chains) - self.spent
+        budget = rounds.budget(self.target, self.n_chains)
+        return budget + (rounds.overrun(report, budget) if report else 0) - self.spent
 
     def _first_pace(self) -> float:
         """Wall seconds for a proposal, with all jobs at work."""
@@ -197,7 +199,7 @@ class _Run:
             speed_up=lambda: pooled().speed_up,
         )
         plan = rounds.next_round(report, self.played, signs)
-        affordable = plan is not None and plan.proposals * self.n_chains <= self._left()
+        affordable = plan is not None and plan.proposals * self.n_chains <= self._left(report)
         if plan and affordable and plan.kind in (Kind.POOL, Kind.SEARCH):
             self._share(pooled(), search=plan.kind == Kind.SEARCH)
         return plan
@@ -273,7 +275,7 @@ class _Run:
 
     def _sample_apart(self, earlier: list[Piece]) -> tuple[xr.DataTree, Convergence]:
         """Spend the rest on many independent chains, whose average is the best that can be had."""
-        n_chains, plan = rounds.many_chains(self.target, self._left(), len(earlier))
+        n_chains, plan = rounds.many_chains(self.target, self._left(), self.spent, len(earlier))
         kind = PlainChain if self.target.is_smooth else TemperedChain
         chains = [self._new_chain(kind) for _ in range(n_chains)]
         self.kept = earlier

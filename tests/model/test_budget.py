@@ -12,7 +12,7 @@ from brl_pymc import BayesianRuleListClassifier, convergence_report, load, load_
 from brl_pymc.model import progress, rounds, run, tasks
 
 _rng = np.random.default_rng(0)
-X = pd.DataFrame(_rng.normal(size=(3000, 8))).add_prefix("x")
+X = pd.DataFrame(_rng.normal(size=(1500, 8))).add_prefix("x")
 Y = _rng.random(len(X)) < expit(X.to_numpy() @ np.linspace(1.2, 0.4, 8))
 
 
@@ -32,7 +32,7 @@ class Clock:
 @pytest.fixture(scope="module")
 def reruns():
     with pytest.MonkeyPatch.context() as patch, pytest.warns(ConvergenceWarning, match="NOT conv"):  # noqa: PT031
-        patch.setattr(rounds, "SECONDS", 0.1)
+        patch.setattr(rounds, "SECONDS", 0.05)
         return [BayesianRuleListClassifier(random_state=seed).fit(X, Y) for seed in range(3)]
 
 

@@ -73,7 +73,12 @@ class ListFinder[L: DecisionList]:
     def printed(self, n_rules: int | None = None) -> tuple[L, np.ndarray]:
         """The best list within the settings, or of `n_rules`; and its `Cells.draws`."""
         worded, matched = self.rules(n_rules)
-        return self.given(worded, self.training_rows(matched), self._chosen[0].falling)
+        return self.given(worded, self.training_rows(matched), self.falling)
+
+    @property
+    def falling(self) -> bool:
+        """Whether the list that was chosen is a falling one."""
+        return self._chosen[0].falling
 
     def rules(self, n_rules: int | None = None) -> tuple[tuple[Conjunction, ...], np.ndarray]:
         """The rules of the `printed` list, and the training rows that each one matches."""
@@ -97,7 +102,7 @@ class ListFinder[L: DecisionList]:
             matched = take_rows(matched, np.arange(length), sample.rows)
             positions = first_match(matched, range(length), len(sample.rows))
             weights = np.bincount(positions, sample.weights)
-            directions = self._directions(rules, self._chosen[0].falling)
+            directions = self._directions(rules, self.falling)
             mean = _sums(positions, means) / weights[:, None]
             cells = Cells(positions, weights, directions, mean, mean[None], np.ones(length))
             rows = Rows(matched, members, outcomes[sample.rows], sample.weights)
