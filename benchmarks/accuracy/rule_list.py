@@ -46,6 +46,7 @@ def measure(clf: BayesianRuleListClassifier, test, y_test: np.ndarray) -> dict:
         "rules": len(clf.rule_list_),
         "falling": two_classes and bool((np.diff(clf.rule_list_.probabilities[:, 1]) <= 0).all()),
         "converged": clf.convergence_.converged,
+        "usable": clf.convergence_.usable,
         "consistent": consistent_rules(clf, test, y_test),
         "others": others,
     }

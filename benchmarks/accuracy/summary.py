@@ -84,8 +84,10 @@ def _fits(ours: pd.DataFrame, tuned_splits: pd.Series) -> pd.DataFrame:
         "Rules": by_table["rules"].mean().map(_fixed(1)),
         "Conditions": by_table["size"].mean().map(_fixed(0)),
         "Tuned CART's splits": tuned_splits.map(_fixed(0)),
-        "Falling": by_table["falling"].agg(lambda c: f"{sum(c)} of {len(c)}"),
-        "Converged": by_table["converged"].agg(lambda c: f"{sum(c)} of {len(c)}"),
+        **{
+            name.capitalize(): by_table[name].agg(lambda c: f"{sum(c)} of {len(c)}")
+            for name in ("falling", "converged", "usable")
+        },
         "CPU seconds": seconds.map(_fixed(1)),
         "Of which the list": share.map("{:.0%}".format),
     }

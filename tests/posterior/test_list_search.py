@@ -45,7 +45,7 @@ def cell_sums(matches, rules, statistics):
 
 def slow_fit(matches, rules, target):
     sums = cell_sums(matches, rules, target.statistics)
-    if sums[:, 0].min() < 5:
+    if sums[:, 0].min() < 10:
         return -np.inf
     weights, parts = sums[:, :1], sums[:, 1:]
     if target.score == MEAN:
@@ -119,7 +119,7 @@ def test_no_rule_decides_next_to_nothing_and_no_condition_is_idle():
     rules = search_of(matches, target, 0.1, most_members=3).best([[*zip(range(20))]], Limits())
     cells = decided(matches, rules)
     assert len(rules) > 3
-    assert np.bincount(cells, minlength=len(rules) + 1).min() >= 5
+    assert np.bincount(cells, minlength=len(rules) + 1).min() >= 8  # a tenth of the rows
     for position, rule in enumerate(rules):
         for shorter in combinations(rule, len(rule) - 1):
             other = (*rules[:position], shorter, *rules[position + 1 :])

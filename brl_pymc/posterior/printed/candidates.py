@@ -24,7 +24,7 @@ MOST_COMPOUNDS = 300  # members with several conditions, as a fixed pool has the
 _COMPOUNDS_IN_GROUP = 4
 # What a condition costs beyond its price, in prices: for each nat by which the prior favours a
 # rounder cut, for each further level that it names, and for each nat of doubt about its column.
-UNROUND, WORDY, DOUBT = 0.1, 0.2, 2.0
+UNROUND, WORDY, DOUBT = 0.1, 0.2, 0.7
 
 
 class Candidates(NamedTuple):

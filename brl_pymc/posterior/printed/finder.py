@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 MOST_ROWS = 20_000  # that the search looks at
 LEAST_PRICE = 0.1  # nats for a condition
 PRICE_SHARE = 0.002  # of what there is to gain
-FALLING_DISCOUNT = 1.0  # on its conditions, when a falling list is compared with a free one
-LEAST_SUPPORT = 0.7  # of each rule
+FALLING_ALLOWANCE = 0.7  # what order may cost, in prices for each condition of the free list
+LEAST_SUPPORT = 0.6  # of each rule
 LEAST_JOINT_SUPPORT = 0.8  # of the list as a whole, or else no rule is printed
 LEAST_GAIN = 0.2  # nats, for a list to be longer than it need be
 # Efforts: for a list that differs by a rule from a good one, and for one held to few conditions.
@@ -176,14 +176,17 @@ class ListFinder[L: DecisionList]:
         starts = [(), *map(self._as_candidates, lists[:: len(lists) // _STARTS + 1])]
         shared = self._candidates, *self._to_fit, _price(self._sample.target)
         found = []
-        for falls in [False, True] if falling is None else [falling]:
-            search = Search(*shared, self.posterior.most_members, hints, falls)
+        for must_fall in [False, True] if falling is None else [falling]:
+            search = Search(*shared, self.posterior.most_members, hints, must_fall)
             rules = search.best(starts, Limits(), effort=0)
             if search.conditions(rules) > self._most_conditions:
                 rules = search.best([rules, ()], Limits(math.inf, self._most_conditions), _LONG)
             found.append((search, rules))
             starts = [(), rules]
-        search, rules = max(found, key=lambda pair: _merit(*pair))
+        (search, rules), (ordered, falls) = found[0], found[-1]
+        allowance = FALLING_ALLOWANCE * search.price * (search.conditions(rules) + 2)
+        if ordered.value(falls) + allowance >= search.value(rules):
+            search, rules = ordered, falls
         rules = search.best([rules], Limits(math.inf, self._most_conditions))
         return search, self._supported(search, rules)
 
@@ -257,11 +260,6 @@ class ListFinder[L: DecisionList]:
 
 def _sums(groups: np.ndarray, figures: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(groups, figure) for figure in figures.T])
-
-
-def _merit(search: Search, rules: Rules) -> float:
-    discount = FALLING_DISCOUNT * (search.conditions(rules) + 2) * search.falling
-    return search.value(rules) + discount * search.price
 
 
 def _price(target: Target) -> float:

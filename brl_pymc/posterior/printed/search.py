@@ -22,7 +22,8 @@ from .target import Target
 type Rule = tuple[int, ...]  # candidates, in rising order
 type Rules = tuple[Rule, ...]
 
-FEWEST_ROWS = 5  # that a rule must decide
+FEWEST_ROWS = 10  # that a rule must decide; half as many where outcomes are all but certain
+CERTAIN = 0.05  # the `Target.uncertainty` below which they are
 STIFFNESS = 10.0  # times the loss from moving a cell's value into order
 LEAST_GAP = 0.1  # between neighbours' values, in standard deviations of one row's outcome
 LIKENESS = 3.0  # the prices of a condition that neighbours pay if they are closer
@@ -254,7 +255,8 @@ def _problem(
     binned: tuple[np.ndarray, np.ndarray, np.ndarray], target: Target, price: float, ordered: bool
 ) -> Problem:
     statistics = np.ascontiguousarray(target.statistics, float)
-    least = statistics[:, 0].sum() * min(FEWEST_ROWS / target.rows, 0.1) * (1 - 1e-9)
+    fewest = FEWEST_ROWS / 2 if target.uncertainty < CERTAIN else FEWEST_ROWS
+    least = statistics[:, 0].sum() * min(fewest / target.rows, 0.1) * (1 - 1e-9)
     # Where outcomes are certain, neighbours that agree are an "or", which readers understand.
     # Of several classes, the value is that of one only.
     likeness = LIKENESS * price * target.uncertainty * (statistics.shape[1] == 2)
