@@ -69,7 +69,7 @@ class Layout(NamedTuple):
         """The set of all rows."""
         return pack(self.source != PADDING)
 
-    def count(self, bits: np.ndarray, n_groups: int) -> np.ndarray:
+    def weigh(self, bits: np.ndarray, n_groups: int) -> np.ndarray:
         """The weight of each group in some sets (set, word) of `everyone`, as (set, group)."""
         runs = np.flatnonzero(np.diff(64 * self.groups + self.shifts, prepend=-1))
         by_run = np.add.reduceat(np.bitwise_count(bits), runs, axis=1, dtype=np.uint32)

@@ -5,28 +5,11 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
-import numpy as np
-
-from ..posterior.convergence import (
-    INCLUSION_GAP_LIMIT,
-    MANY_CHAINS,
-    PREDICTION_GAP_LIMIT,
-    Convergence,
-)
-from ..sampler.target import Target
+from ..posterior.convergence import INCLUSION_GAP_LIMIT, Convergence
 
 DRAWS, MOST_DRAWS = 500, 1000
-# The budget, in nominal seconds for each chain: for a fixed pool, and for all conjunctions on up to
-# so many distinct rows, past which it grows with this power of them.
-POOL_SECONDS, SECONDS, _ROWS, _POWER = 100.0, 5.0, 12_000, 0.6
-FIRST_SHARE = 0.4  # of the budget, at most
-# Independent chains: how many, the proposals that each needs for a rule, and all their draws.
-_FEWEST_APART, _MOST_APART, _EFFORT, _DRAWS_APART = MANY_CHAINS, 48, 2500, 1600
-# Shares of the budget: the least and the most for independent chains, and what a run that has nearly
-# converged may take beyond it.
-_KEPT_FOR_APART, _MOST_FOR_APART, _OVERRUN = 0.25, 0.55, 0.6
 # Shortfalls: below the first, more draws are the best bet; past the second, they are a poor one.
-_NEAR, _FAR = 2.0, 4.0
+NEAR, _FAR = 2.0, 4.0
 _LEAST_GROWTH = 1.5  # of a run that is extended
 _STICKY = 0.2
 _LEAST_SPEED_UP = 3.0  # that further pooling must promise, to be worth the draws that it discards
@@ -71,50 +54,15 @@ class Signs(NamedTuple):
     speed_up: Callable[[], float]  # that pooling promises; it takes a while to learn
 
 
-def budget(target: Target, n_chains: int) -> float:
-    """The proposals that all chains together may make."""
-    seconds = POOL_SECONDS if target.is_pool else SECONDS * max(target.n_rows / _ROWS, 1) ** _POWER
-    return n_chains * seconds / target.cost()
-
-
-def overrun(report: Convergence, budget: float) -> float:
-    """The proposals beyond the budget that are worth spending on this run."""
-    return _OVERRUN * budget * (report.shortfall < _NEAR and not report.converged)
-
-
 def first_round(draws: int | None, proposals_per_draw: int, warm_up_pace: float) -> Round:
     draws = draws or DRAWS
     return Round(Kind.SEARCH, round(draws * warm_up_pace), draws, proposals_per_draw)
-
-
-def is_hopeless(report: Convergence, plan: Round, left: float, spent: float, smooth: bool) -> bool:
-    """Whether to give up convergence, and keep the proposals that are `left` for many chains.
-
-    Those are of no use where the chains already predict much alike. Where modes are deep, an early
-    report says little: one search, or one pooling, may mend it.
-    """
-    if report.prediction_gap < 2 * PREDICTION_GAP_LIMIT or (report.usable and not smooth):
-        return False
-    wanted = report.chains * report.draws * report.proposals_per_draw * (report.shortfall - 1)
-    after, whole = left - report.chains * plan.proposals, left + spent
-    return after < _KEPT_FOR_APART * whole or (wanted > 2 * left and (smooth or after < whole / 2))
 
 
 def last_round(report: Convergence, proposals: float) -> Round | None:
     """As many more draws as so many proposals a chain will buy, if that is enough to matter."""
     factor = 1 + proposals / (report.draws * report.proposals_per_draw)
     return _extension(report, factor, math.floor) if factor > _LEAST_GROWTH else None
-
-
-def many_chains(target: Target, left: float, spent: float, n_earlier: int) -> tuple[int, Round]:
-    """How many independent chains to add to the earlier ones, and the round for each."""
-    proposals = min(left, _MOST_FOR_APART * (left + spent))
-    wanted = _EFFORT * (target.typical_length + 1)
-    fewest = max(_FEWEST_APART - n_earlier, 0)
-    n_chains = int(np.clip(proposals / wanted, fewest, _MOST_APART))
-    each = max(proposals / max(n_chains, 1), 2000)
-    draws = math.ceil(_DRAWS_APART / (n_chains + n_earlier))
-    return n_chains, Round(Kind.APART, int(0.7 * each), draws, int(0.3 * each / draws) + 1)
 
 
 def next_round(report: Convergence, played: list[Round], signs: Signs) -> Round | None:
@@ -136,7 +84,7 @@ def next_round(report: Convergence, played: list[Round], signs: Signs) -> Round 
 
     if signs.smooth:
         return _extension(report)
-    near = report.shortfall < _NEAR
+    near = report.shortfall < NEAR
     worn = _repeated(Kind.EXTEND, kinds, 2 * _MOST_REPEATS if near and pooled else _MOST_REPEATS)
     may_extend = report.shortfall < _FAR and not untried and not worn
     if may_extend and (near or not sticky):

@@ -26,14 +26,13 @@ from ..sampler.warm_up.rewrites import FoundRewrites
 from ..sampler.warm_up.search import best_log_posterior
 from ..sampler.warm_up.tempered_chain import TemperedChain
 from . import rounds
+from .budget import FIRST_SHARE, Budget
 from .build import build_model
 from .progress import Reporter
 from .results import Results, earlier_draws
 from .rounds import Kind, Round, Signs
 from .step import RuleListStep, TooFewSlotsError
 from .tasks import Job, Piece, run_chains
-
-_SAMPLING_SHARE = 0.8  # of `max_time`; the rest is for judging the draws and for the printed list
 
 
 def sample_rule_lists(
@@ -102,7 +101,10 @@ class _Run:
         reporter: Reporter,
     ) -> None:
         self.step, self.target, self.n_chains = step, step.target, n_chains
-        self.deadline, self.n_jobs, self.reporter = deadline, n_jobs, reporter
+        self.n_jobs, self.reporter = n_jobs, reporter
+        self.budget = Budget(
+            self.target, n_chains, deadline, min(effective_n_jobs(n_jobs), n_chains)
+        )
         self.rng = np.random.default_rng(seed)
         self.from_prior = make_initial_point_fn(model=step.model)
         self.point = self.from_prior(0)
@@ -111,8 +113,6 @@ class _Run:
         self.played: list[Round] = []
         self.rewrites = FoundRewrites()
         self.audited = False
-        self.spent = 0  # proposals, by all chains
-        self.pace = math.nan if deadline == math.inf else self._first_pace()
 
     def sample(self, draws: int | None, earlier: Any) -> tuple[xr.DataTree, Convergence]:
         step, others = self.step, list[Piece]()
@@ -122,10 +122,10 @@ class _Run:
         else:
             plan, chains, others = self._resume(earlier, plan)
         fixed = draws is not None or self.n_chains == 1
-        share = self._left() / self.n_chains * (1 if fixed else rounds.FIRST_SHARE)
+        share = self.budget.left() / self.n_chains * (1 if fixed else FIRST_SHARE)
         if plan.proposals > share and self.target.is_smooth and not fixed:
             return self._sample_apart([*self.kept, *others])
-        if not fixed or self.deadline < math.inf:
+        if not fixed or self.budget.is_timed:
             plan = plan.within(share)
         self._play(plan, chains, "Sampling")
         while True:
@@ -137,29 +137,15 @@ class _Run:
             following = self._prepare(report)
             if following is None:
                 return idata, report
-            if not (self.target.is_pool or report.converged) and rounds.is_hopeless(
-                report, following, self._left(), self.spent, self.target.is_smooth
-            ):
+            if self.budget.is_hopeless(report, following):
                 return self._sample_apart([*self.kept, *others])
-            left = self._left(report) / self.n_chains
+            left = self.budget.left(report) / self.n_chains
             if following.proposals > left:
                 following = rounds.last_round(report, left)
                 if following is None or report.converged:
                     return idata, report
             label = f"Sampling on (R-hat {report.rhat:.2f}, ESS {report.ess:.0f})"
             self._play(following, [piece.chain for piece in self.kept], label)
-
-    def _left(self, report: Convergence | None = None) -> float:
-        """The proposals that all chains together may still make."""
-        if self.deadline < math.inf:
-            return max(_SAMPLING_SHARE * (self.deadline - time.time()), 0) / self.pace
-        budget = rounds.budget(self.target, self.n_chains)
-        return budget + (rounds.overrun(report, budget) if report else 0) - self.spent
-
-    def _first_pace(self) -> float:
-        """Wall seconds for a proposal, with all jobs at work."""
-        jobs = min(effective_n_jobs(self.n_jobs), self.n_chains)
-        return 1.3 * self.target.timed_cost() / jobs
 
     def _new_chain(self, kind: type[Chain]) -> Chain:
         rng = self.rng.spawn(1)[0]
@@ -199,7 +185,7 @@ class _Run:
             speed_up=lambda: pooled().speed_up,
         )
         plan = rounds.next_round(report, self.played, signs)
-        affordable = plan is not None and plan.proposals * self.n_chains <= self._left(report)
+        affordable = plan is not None and plan.proposals * self.n_chains <= self.budget.left(report)
         if plan and affordable and plan.kind in (Kind.POOL, Kind.SEARCH):
             self._share(pooled(), search=plan.kind == Kind.SEARCH)
         return plan
@@ -255,12 +241,9 @@ class _Run:
     def _run(self, plan: Round, chains: list[Chain], label: str) -> list[Piece]:
         n_tasks = min(effective_n_jobs(self.n_jobs), len(chains))
         parts = np.array_split(np.arange(len(chains)), n_tasks)
-        started, total = (
-            time.time() if self.deadline < math.inf else 0,
-            len(chains) * plan.proposals,
-        )
-        with self.reporter.round(label, total) as show:
-            job = Job(self.step, self.point, plan, self.deadline, show)
+        total = len(chains) * plan.proposals
+        with self.budget.spending(total), self.reporter.round(label, total) as show:
+            job = Job(self.step, self.point, plan, self.budget.deadline, show)
             try:
                 done = Parallel(self.n_jobs, prefer="threads")(
                     delayed(run_chains)(job, [chains[n] for n in part], int(not self.kept))
@@ -268,14 +251,11 @@ class _Run:
                 )
             finally:
                 job.stopped = True  # after Ctrl-C or an error, other threads are still sampling
-        self.spent += total
-        if self.deadline < math.inf:
-            self.pace = (time.time() - started) / total
         return [piece for pieces in done for piece in pieces]
 
     def _sample_apart(self, earlier: list[Piece]) -> tuple[xr.DataTree, Convergence]:
         """Spend the rest on many independent chains, whose average is the best that can be had."""
-        n_chains, plan = rounds.many_chains(self.target, self._left(), self.spent, len(earlier))
+        n_chains, plan = self.budget.many_chains(len(earlier))
         kind = PlainChain if self.target.is_smooth else TemperedChain
         chains = [self._new_chain(kind) for _ in range(n_chains)]
         self.kept = earlier

@@ -86,10 +86,10 @@ class Ensemble:
             part = rows._replace(shifts=rows.shifts[words], groups=rows.groups[words])
             misses = self._misses(bits[:, words])
             left = np.tile(everyone[words], (len(self.lists), 1))
-            reaching[:, 0] += part.count(left[:1], n_groups)
+            reaching[:, 0] += part.weigh(left[:1], n_groups)
             for slot, rules in enumerate(self.lists.T, 1):
                 left &= misses.take(rules, axis=0)
-                reaching[:, slot] += part.count(left, n_groups)
+                reaching[:, slot] += part.weigh(left, n_groups)
         return -unit * np.diff(reaching, axis=1)
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -30,7 +30,7 @@ def bitset_levels(bits: np.ndarray, labels: Labels, min_support: float) -> Itera
     weights, least = _least_counts(labels, min_support)
     rows = lay_out(np.arange(len(labels)), labels.codes, weights)
     bits = gather(bits, rows.source)
-    singles = np.flatnonzero((rows.count(bits, len(least)) >= least).any(axis=1))
+    singles = np.flatnonzero((rows.weigh(bits, len(least)) >= least).any(axis=1))
     bits, level = bits[singles], np.arange(len(singles))[:, None]
     by_word = bits.T.copy()
     while True:

@@ -18,7 +18,7 @@ def test_counts_are_sums_of_weights(n_rows, n_groups, heaviest, words):
     by_group = (groups == np.arange(groups.max() + 1)[:, None]) * weights
     rows = lay_out(np.arange(n_rows), groups, weights, words)
     bits = gather(pack(holds), rows.source)
-    assert np.array_equal(rows.count(bits, len(by_group)), holds @ by_group.T)
+    assert np.array_equal(rows.weigh(bits, len(by_group)), holds @ by_group.T)
     shared = overlaps_by_group(bits[:20], bits.T.copy(), 10, rows)
     assert np.array_equal(shared, (holds[:20, None] * by_group) @ holds[60:].T)
 

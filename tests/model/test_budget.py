@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
 from brl_pymc import BayesianRuleListClassifier, convergence_report, load, load_titanic
-from brl_pymc.model import progress, rounds, run, tasks
+from brl_pymc.model import budget, progress, run, tasks
 
 _rng = np.random.default_rng(0)
 X = pd.DataFrame(_rng.normal(size=(1500, 8))).add_prefix("x")
@@ -32,7 +32,7 @@ class Clock:
 @pytest.fixture(scope="module")
 def reruns():
     with pytest.MonkeyPatch.context() as patch, pytest.warns(ConvergenceWarning, match="NOT conv"):  # noqa: PT031
-        patch.setattr(rounds, "SECONDS", 0.05)
+        patch.setattr(budget, "SECONDS", 0.05)
         return [BayesianRuleListClassifier(random_state=seed).fit(X, Y) for seed in range(3)]
 
 
@@ -65,7 +65,7 @@ def test_a_brief_run_is_not_usable():
 
 def test_max_time_ends_a_run_that_is_slower_than_it_seemed(monkeypatch):
     clock = Clock(0.01)  # a draw takes a hundredth of a second
-    for module in run, tasks:
+    for module in run, budget, tasks:
         monkeypatch.setattr(module, "time", clock)
     with pytest.warns(ConvergenceWarning):
         model = BayesianRuleListClassifier(max_time=4, random_state=0).fit(X[:500], Y[:500])
@@ -75,7 +75,7 @@ def test_max_time_ends_a_run_that_is_slower_than_it_seemed(monkeypatch):
 
 def test_without_max_time_no_clock_is_read(monkeypatch):
     clock = Clock(1.0)
-    for module in run, tasks, progress:
+    for module in run, budget, tasks, progress:
         monkeypatch.setattr(module, "time", clock)
     BayesianRuleListClassifier(random_state=0).fit(*load_titanic())
     assert clock.now == 0

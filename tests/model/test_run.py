@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 from sklearn.exceptions import ConvergenceWarning
 
 from brl_pymc import Antecedents, load_tictactoe, mine_antecedents
-from brl_pymc.model import rounds, tasks
+from brl_pymc.model import budget, rounds, tasks
 from brl_pymc.model.run import sample_rule_lists
 from brl_pymc.sampler.target import Target
 from brl_pymc.sampler.warm_up.tempered_chain import TemperedChain
@@ -87,7 +87,7 @@ def test_slots_grow_until_the_posterior_fits():
 
 
 def test_a_spent_budget_is_not_convergence(monkeypatch):
-    monkeypatch.setattr(rounds, "POOL_SECONDS", 0.01)
+    monkeypatch.setattr(budget, "POOL_SECONDS", 0.01)
     boards, wins = load_tictactoe()
     pool = mine_antecedents(boards, wins, max_cardinality=3)
     with pytest.warns(ConvergenceWarning, match="NOT converged.*moves='auto'"):
