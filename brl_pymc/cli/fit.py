@@ -95,6 +95,7 @@ def compare(
         option(f"Only this one of {', '.join(ESTIMATORS)}, decision-tree. Repeatable.", "NAME"),
     ] = None,
     folds: Annotated[int, option("How many folds.", "N")] = 5,
+    horizon: Annotated[float | None, option("The time by which risks are scored.", "TIME")] = None,
     weight_type: WeightType = None,
     exclude: Exclude = None,
     weight: Weight = None,
@@ -102,18 +103,18 @@ def compare(
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Cross-validate our models for the target beside a decision tree."""
+    """Cross-validate the models for this target beside a decision tree."""
     check_outputs([], [data])
+    make = partial(make_estimator, "rule-list", {}, seed, jobs, None)
     named = {"sample_weight": weight, "groups": groups}
-    make = partial(make_estimator, "rule-list", {}, seed, None, None)
-    estimator, X, y, sampling = read_problem(make, outcome, data, file, target, exclude, **named)
-    family = family_of(estimator)
+    rule_list, X, y, sampling = read_problem(make, outcome, data, file, target, exclude, **named)
     scores = brl_pymc.compare(
         X,
         y,
         **sampling,
         weight_type=weight_type or "auto",
-        family=None if family == "classes" else family,
+        family=family_of(rule_list),
+        horizon=horizon,
         models=model or None,
         folds=folds,
         random_state=seed,

@@ -16,7 +16,7 @@ from .fit import (
     Target,
     Weight,
     deliver,
-    read_training,
+    read_problem,
     summary,
 )
 from .options import (
@@ -29,6 +29,14 @@ from .options import (
     payoff_tables,
     with_options,
 )
+from .outcome import (
+    Exposure,
+    OutcomeOptions,
+    family_of,
+    outcome_columns,
+    outcome_options,
+    target_of,
+)
 from .score import Model, load_model
 from .settings import Prevalence, WeightType, make_estimator, model_settings, read_prevalence
 from .terminal import show, tell
@@ -39,10 +47,12 @@ Threshold = Annotated[float | None, option("The risk from which a row is positiv
 
 @with_options("file", file_options)
 @with_options("settings", model_settings)
+@with_options("outcome", outcome_options)
 def validate(
     data: Data,
     target: Target,
     file: Any,
+    outcome: OutcomeOptions,
     settings: dict[str, Any],
     model: Kind = "rule-list",
     method: Annotated[
@@ -69,14 +79,13 @@ def validate(
     from ..data.table import require_columns
 
     check_outputs([out, report], [data, utilities, costs])
-    estimator, payoffs = (
-        make_estimator(model, settings, seed, None),
-        payoff_tables(utilities, costs),
-    )
-    estimator.set_params(**{"progressbar": False} if model == "rule-list" else {})
+    payoffs = payoff_tables(utilities, costs)
+    make = partial(make_estimator, model, settings, seed, None, None)
     by, exclude = by or [], exclude or []
     named = {"sample_weight": weight, "groups": groups, "time": time_order}
-    X, y, sampling = read_training(data, file, target, [n for n in exclude if n not in by], **named)
+    unread = [name for name in exclude if name not in by]
+    estimator, X, y, sampling = read_problem(make, outcome, data, file, target, unread, **named)
+    estimator.set_params(**{"progressbar": False} if model == "rule-list" else {})
     columns = X.assign(**{values.name: values for values in sampling.values()})
     require_columns(by, columns)
     result = brl_pymc.validate(
@@ -106,6 +115,13 @@ def evaluate(
     target: Annotated[
         str | None, option("The outcome, if it has another name than in training.", "COLUMN")
     ] = None,
+    time: Annotated[
+        str | None, option("The follow-up time, if it has another name.", "COLUMN")
+    ] = None,
+    exposure: Exposure = None,
+    horizon: Annotated[
+        float | None, option("The time by which risks are scored, if not the model's.", "TIME")
+    ] = None,
     by: By = None,
     threshold: Threshold = None,
     utilities: Utilities = None,
@@ -122,17 +138,19 @@ def evaluate(
 
     check_outputs([report], [model, data, utilities, costs])
     fitted, payoffs = load_model(model), payoff_tables(utilities, costs)
-    target, by = target or fitted.target_, by or []
+    family, by = family_of(fitted), by or []
+    outcome = _renamed(outcome_columns(fitted, target), family, time, exposure)
     named = {k: name for k, name in {"sample_weight": weight, "groups": groups}.items() if name}
-    needed = [target, *named.values(), *by]
+    needed = [*outcome, *named.values(), *by]
     frame = read_file(data, file, needed, trained=fitted.input_columns_).frame
     result = brl_pymc.evaluate(
         fitted,
         frame,
-        frame[target],
+        target_of(frame, outcome, family),
         by=frame[by],
         weight_type=weight_type or "auto",
         threshold=threshold,
+        horizon=horizon,
         pos_label=pos_label,
         prevalence=read_prevalence(prevalence),
         **{keyword: frame[name] for keyword, name in named.items()},
@@ -144,6 +162,19 @@ def evaluate(
         if report:
             result.report(report)
             tell(f"Wrote the report to {report}.")
+
+
+def _renamed(columns: list[str], family: str, time: str | None, exposure: str | None) -> list[str]:
+    """The columns of a saved model's outcome, with any new name for the second."""
+    if time and family != "survival":
+        raise ValueError("--time is for a model of survival times.")
+    if exposure and family != "poisson":
+        raise ValueError("--exposure is for a model of counts.")
+    if second := time or exposure:
+        return [columns[0], second]
+    if family == "survival" and len(columns) == 1:
+        raise ValueError("Name the column of follow-up times with --time.")
+    return columns
 
 
 def _figures(result: Any) -> list[str]:

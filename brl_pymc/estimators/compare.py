@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..data.parameters import check_whole
+from ..data.parameters import check_choice, check_whole
 from ..data.responses import read_response
 from ..data.table import quoted
+from ..families import FAMILIES
 from ..validation.classes import Classes
 from ..validation.kinds import family_outcome
 from ..validation.outcome import Outcome
@@ -29,7 +30,7 @@ def compare(
     sample_weight: Any = None,
     groups: Any = None,
     weight_type: str = "auto",
-    family: str | None = None,
+    family: str = "classes",
     models: Iterable[str] | Mapping[str, Any] | None = None,
     folds: int = 5,
     random_state: int | None = 0,
@@ -44,11 +45,11 @@ def compare(
     X, y, sample_weight, groups, weight_type
         As for a fit. Weights count in the scores too. A row or a group is never split between
         folds.
-    family : {"normal", "poisson", "survival"}, optional
-        What `y` holds, if not classes.
+    family : {"classes", "normal", "poisson", "survival"}
+        What `y` holds.
     models : list of str, or dict of name to estimator, optional
-        By default "rule-list", "naive-bayes", "tan", "markov-blanket" and "decision-tree". For a
-        `family` they are "rule-list", "decision-tree", and "linear", "poisson" or "cox".
+        By default "rule-list", "naive-bayes", "tan", "markov-blanket" and "decision-tree". For
+        the other families they are "rule-list", "decision-tree", and "linear", "poisson" or "cox".
     folds : int
     random_state : int, optional
         Seeds the folds and the rule list.
@@ -64,11 +65,12 @@ def compare(
     DataFrame
         For each model, the mean and standard error over the folds of the AUC (with more than two
         classes, the mean of one against the rest), the accuracy and the log loss in nats; and the
-        mean number of ``inputs`` that it uses. A `family` has three scores of its own.
+        mean number of ``inputs`` that it uses. The other families have three scores of their own.
     """
     check_whole("folds", folds, 2)
     options = {name: value for name, value in options.items() if value is not None}
-    if family is None:
+    check_choice("family", family, ("classes", *FAMILIES))
+    if family == "classes":
         outcome: Outcome = Classes.read(y, **options)
     else:
         response = read_response(family, y, options.pop("exposure", None))
@@ -98,12 +100,12 @@ def compare(
     return pd.DataFrame(summaries, pd.Index(list(records), name="model"))
 
 
-def _known(family: str | None, outcome: Outcome, seed: int | None) -> dict[str, Any]:
+def _known(family: str, outcome: Outcome, seed: int | None) -> dict[str, Any]:
     regression = outcome.references()
     tree = {"decision-tree": regression.pop("tree")}
     if family == "survival":
         return {"rule-list": BayesianRuleListSurvival(random_state=seed), **tree, **regression}
-    if family is not None:
+    if family != "classes":
         rule_list = BayesianRuleListRegressor(family=family, random_state=seed)
         return {"rule-list": rule_list, **tree, **regression}
     return {

@@ -113,7 +113,8 @@ class Counts(Numbers):
         return self.response.values[:, 1]
 
     def fit_arguments(self) -> dict[str, Any]:
-        return super().fit_arguments() | ({"exposure": self.sizes} if self._has_exposure else {})
+        exposure = pd.Series(self.sizes, name=self.response.second_column)
+        return super().fit_arguments() | ({"exposure": exposure} if self._has_exposure else {})
 
     def observed(self, figure: int, weights: np.ndarray) -> Score:
         return ratio_score(weights * self._y, weights * self.sizes)

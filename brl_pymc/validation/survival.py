@@ -50,7 +50,9 @@ class Times(ResponseOutcome):
 
     def fit_arguments(self) -> dict[str, Any]:
         y = pd.DataFrame(self.response.values).astype({1: bool})
-        return {"y": y.set_axis(["time", self.response.name], axis=1)}
+        return {
+            "y": y.set_axis([self.response.second_column or "time", self.response.name], axis=1)
+        }
 
     def predict(self, model: Any, X: Any) -> np.ndarray:
         return model.predict_risk(X, self.horizon)[:, None]
