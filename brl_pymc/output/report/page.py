@@ -139,7 +139,7 @@ def _rule_list(source: Any, checks: PredictiveChecks | None, X: Any, y: Any) -> 
     convergence = stored or convergence_report(posterior)
     return _Parts(
         f"Bayesian rule list for {posterior.target}",
-        {"The list": rule_list.list_section(source, posterior)},
+        {"The list": rule_list.list_section(source, posterior, X, y)},
         rule_list.inclusion_section(posterior),
         rule_list.facts(posterior),
         {

@@ -12,10 +12,12 @@ from ...posterior.draws import Posterior
 from ...posterior.top_lists import top_lists
 from ...rules.decision_list import DecisionList
 from ...rules.prior import Around
+from ...rules.value_lists import SurvivalList
 from ...validation.fitted import list_of
 from ..plots.draws import plot_inclusion, plot_length, plot_traces
 from ..plots.fit import plot_length_curve
 from ..plots.rules import plot_rule_list, printed_list
+from ..plots.survival import plot_survival
 from .blocks import Block, Grid, Paragraph, Picture, Verdict
 
 LEAST_MASS = 0.01
@@ -27,7 +29,7 @@ _PRIOR_NAMES = {
 _NO_ROWS = "The model was saved without its training rows, so {} cannot be shown."
 
 
-def list_section(source: Any, posterior: Posterior) -> list[Block]:
+def list_section(source: Any, posterior: Posterior, X: Any, y: Any) -> list[Block]:
     if not posterior.has_rows and list_of(source) is None:
         return [Paragraph(_NO_ROWS.format("the list"))]
     rules = printed_list(source)
@@ -48,7 +50,16 @@ def list_section(source: Any, posterior: Posterior) -> list[Block]:
         ),
         Grid.of(_list_table(rules), "The same as text, numbered as in predictions.", (0, 1)),
         *map(Paragraph, rules.notes),
+        *([_curves(source, X, y)] if isinstance(list_of(source), SurvivalList) else []),
     ]
+
+
+def _curves(source: Any, X: Any, y: Any) -> Block:
+    return Picture.of(
+        plot_survival(source, X, y),
+        f"Each rule's survival beside Kaplan-Meier for its {'training' if X is None else 'given'} "
+        "rows. Where they part, the rule's hazard is not as the model has it.",
+    )
 
 
 def length_block(source: Any, posterior: Posterior, X: Any, y: Any) -> Block:
