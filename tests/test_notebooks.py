@@ -22,7 +22,8 @@ def pictures(notebook):
 
 
 @each_notebook
-def test_it_runs_and_draws_its_pictures(path):
+def test_it_runs_and_draws_its_pictures(path, monkeypatch):
+    monkeypatch.setenv("BRL_QUICK", "1")  # a slow notebook then takes few draws
     if "BRL_DATA" in path.read_text(encoding="utf-8") and not DATA.is_dir():
         pytest.skip("../shared is absent")
     assert pictures(run(path)) == pictures(nbformat.read(path, as_version=4)) > 0
