@@ -29,6 +29,7 @@ nav:
       - checks.md
       - report.md
       - pymc.md
+      - variable.md
       - networks.md
       - decisions.md
       - files.md
@@ -48,6 +49,7 @@ nav:
   - Benchmarks:
       - benchmarks/accuracy.md
       - benchmarks/sampler.md
+      - benchmarks/variable.md
       - benchmarks/mining.md
       - benchmarks/networks.md
       - benchmarks/checks.md

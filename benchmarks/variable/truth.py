@@ -19,7 +19,7 @@ import brl_pymc as brl
 from .models import DATA
 
 ROWS, RUNS = 600, 20
-SAMPLING = {"draws": 200, "tune": 200, "chains": 2, "cores": 1, "quiet": True}
+SAMPLING = {"draws": 150, "tune": 150, "chains": 2, "cores": 1, "quiet": True}
 # The table, the likelihood, and the true effect where age is above its median.
 WORLDS = {
     "binary": (DATA.parent / "pima.csv", "bernoulli", 0.0),
@@ -36,12 +36,11 @@ def population(path: Any, likelihood: str, rng: np.random.Generator) -> tuple[An
     booster = HistGradientBoostingRegressor(max_iter=40, max_depth=3, min_samples_leaf=40)
     dense = pd.get_dummies(X).astype(float)
     mean = booster.fit(dense, y).predict(dense)
-    truth = {"bernoulli": lambda: logit(mean.clip(0.02, 0.98)), "normal": lambda: mean}.get(
-        likelihood, lambda: np.log(mean)
-    )()
+    if likelihood != "normal":
+        mean = logit(mean.clip(0.02, 0.98)) if likelihood == "bernoulli" else np.log(mean)
     picked = rng.integers(len(X), size=20_000)
     noise = {f"noise{k}": rng.normal(size=len(picked)).round(2) for k in range(6)}
-    return X.iloc[picked].reset_index(drop=True).assign(**noise), truth[picked]
+    return X.iloc[picked].reset_index(drop=True).assign(**noise), mean[picked]
 
 
 def observe(likelihood: str, value: Any, truth: np.ndarray, rng: np.random.Generator) -> None:

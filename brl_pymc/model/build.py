@@ -1,7 +1,6 @@
 """The PyMC model of a Bayesian rule list."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -25,12 +24,6 @@ from .list_priors import rule_list
 from .variable.build import set_variable_rows, variable_names
 
 _MOST_DEFAULT_SLOTS = 400
-
-# A slot that no list reaches is constant, so its R-hat is 0/0. pm.sample and az.summary both
-# compute it and warn of the division; the NaN that they get is left as it is.
-warnings.filterwarnings(
-    "ignore", "invalid value encountered in scalar divide", RuntimeWarning, r"arviz_stats\.base\."
-)
 
 
 def build_model(

@@ -69,7 +69,7 @@ class VariablePosterior(Posterior):
         The result of ``pm.sample``.
     """
 
-    has_outcome, family = False, None  # type: ignore[assignment]
+    has_outcome, family = False, None
 
     def __init__(self, whole: Any, name: str) -> None:
         self.whole, self.name, self.is_pool = whole, name, False
@@ -84,7 +84,7 @@ class VariablePosterior(Posterior):
         self.lists, self.lengths = lists, used.sum(axis=-1)
 
     @cached_property
-    def idata(self) -> xr.DataTree:  # type: ignore[override]
+    def idata(self) -> xr.DataTree:
         """The step's statistics and the model's other small variables, as a classifier has them."""
         draws, lists = self.whole["posterior"].to_dataset(), variable_names(self.whole)
         parts = {f"{name}{suffix}" for name in lists for suffix in _PARTS}
@@ -94,9 +94,9 @@ class VariablePosterior(Posterior):
         )
         every = self.whole["sample_stats"].to_dataset()
         stats = xr.Dataset({name: every[f"{self.name}_{name}"] for name in STATISTICS})
-        one, heights = xr.ones_like(stats["proposals"]), stats["log_posterior"]
+        one = xr.ones_like(stats["proposals"])
         untempered = {"temperatures": one, "lowest_swap_rate": one, "round_trips": 0 * one}
-        stats = stats.assign(untempered | {"best_log_posterior": heights})
+        stats = stats.assign(untempered | {"best_log_posterior": stats["log_posterior"]})
         for move in "list", "values":
             stats[f"{move}_tried"], stats[f"{move}_accepted"] = one, stats[f"{move}_acceptance"]
         groups = {name: group.to_dataset() for name, group in self.whole.children.items()}
@@ -104,7 +104,7 @@ class VariablePosterior(Posterior):
 
     @cached_property
     def log_posterior(self) -> np.ndarray:  # type: ignore[override]
-        return self.idata["sample_stats"]["log_posterior"].values
+        return np.asarray(self.idata["sample_stats"]["log_posterior"])
 
     @property
     def noise(self) -> float:
@@ -155,7 +155,11 @@ def variable_names(idata: Any) -> list[str]:
     """Those of the `BRL` variables that were in the model of a result."""
     if not (isinstance(idata, xr.DataTree) and "constant_data" in idata.children):
         return []
-    names = [*map(str, idata["constant_data"].data_vars)]
+    return names_among([*map(str, idata["constant_data"].data_vars)])
+
+
+def names_among(names: list[str]) -> list[str]:
+    """Those of the `BRL` variables whose data have some of these names."""
     stems = [name.removesuffix("_description") for name in names]
     return [stem for stem in stems if f"{stem}_matches" in names]
 

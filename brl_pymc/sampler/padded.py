@@ -27,9 +27,9 @@ def first_slots(conditions: np.ndarray, bits: np.ndarray, out: np.ndarray) -> No
                     taken &= bits[conditions[slot, place], word]
             free ^= taken
             while taken:
-                row = 64 * word + np.int64(trailing_zeros(taken))
-                if row < len(out):
-                    out[row] = slot
+                at = 64 * word + np.int64(trailing_zeros(taken))  # type: ignore[call-arg]
+                if at < len(out):
+                    out[at] = slot
                 taken &= taken - np.uint64(1)
 
 

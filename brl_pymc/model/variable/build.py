@@ -1,7 +1,6 @@
 """`BRL`, and new rows for it."""
 
 import math
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -17,7 +16,13 @@ from ...data.labels import Labels
 from ...data.limits import check_pool_size
 from ...data.parameters import check_whole
 from ...data.table import as_grid, column_names, training_data
-from ...posterior.variable import Description, choose_name, named_table, select_variable
+from ...posterior.variable import (
+    Description,
+    choose_name,
+    named_table,
+    names_among,
+    select_variable,
+)
 from ...rules.conjunctions import MOST_MEMBERS, Conjunctions
 from ...rules.mining import mine_antecedents
 from ...rules.prior import MEAN_LENGTH, Priors
@@ -27,11 +32,6 @@ from .distributions import constant_fingerprint, random_list, random_mu, random_
 from .rows import RowValues, bits_of_tensor
 
 MAX_RULES = 50
-
-# An unused slot is constant, so its R-hat is 0/0, of which pm.sample would warn.
-warnings.filterwarnings(
-    "ignore", "invalid value encountered in scalar divide", RuntimeWarning, r"arviz_stats\.base\."
-)
 
 
 def BRL(
@@ -151,10 +151,7 @@ def set_variable_rows(X: Any, model: pm.Model, var_name: str | None) -> None:
 
 
 def variable_names(model: pm.Model) -> list[str]:
-    suffix = "_description"
-    return [
-        data.name.removesuffix(suffix) for data in model.data_vars if data.name.endswith(suffix)
-    ]
+    return names_among([data.name for data in model.data_vars])
 
 
 def _read(X: Any, model: pm.Model) -> tuple[Any, list[str]]:

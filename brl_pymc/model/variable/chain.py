@@ -14,7 +14,7 @@ from ...sampler.padded import first_slots
 from ...sampler.warm_up.settings import TUNING
 from ..recognise import current_value
 from .density import Density, Evaluation, Parts, Point, current_rows
-from .lists import Cells, Guide, Lists
+from .lists import Guide, Lists, Partition
 from .moves import Moves
 from .ridges import Ridge, along, find_ridge, rise
 from .surrogate import Reference, Surrogate
@@ -22,10 +22,10 @@ from .surrogate import Reference, Surrogate
 # Shares of warm-up. Until the first the list waits while the level and the other variables settle;
 # until the second it cools, uncorrected, with the reference following it; then all moves are exact.
 _SETTLED, _COOLED = 0.02, 0.3
-_LESSONS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)  # at which proposals are made again
+_PROPOSAL_UPDATES = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
 _RIDGE_SEARCHES = (0.02, 0.3, 0.6)
 _FIRST_BETA = 0.1
-_MOST_OFFERS, _MOST_STEPS = 30, 4
+_MOST_STEPS = 4
 _WANTED_OFFER_RATE, _WANTED_VALUES_RATE = 0.6, 0.75
 
 
@@ -77,7 +77,7 @@ class VariableSampler:
         reach = 0.1 * density(point, self.parts.name).sigma * rng.choice([-1, 1], self.n_rows)
         own = {name: point[name] for name in self.parts.free}
         reference = Reference(point[self.parts.name], reach, own)
-        return Adapted(reference, self.lists and self.lists.first_guide(), reach**2)
+        return Adapted(reference, self.lists.first_guide() if self.lists else None, reach**2)
 
     def draw(
         self,
@@ -116,7 +116,7 @@ class VariableSampler:
 
     def _cells(
         self, kept: Adapted, point: Point, surrogate: Surrogate, at: Evaluation, rng: Any
-    ) -> Cells:
+    ) -> Partition:
         precisions, pulls = at.sigma**2 * surrogate.curvature, at.sigma * surrogate.gradient(at.mu)
         rules = list_codes(self.conditions(point))
         if self.lists and kept.guide:
@@ -124,7 +124,7 @@ class VariableSampler:
             return self.lists.update(kept.guide, rules, 0)
         of_row = np.minimum(self.slots(point), len(rules))
         sums = (np.bincount(of_row, each, len(rules) + 1) for each in (precisions, pulls))
-        return Cells(rules, 0.0, of_row, *sums)
+        return Partition(rules, 0.0, of_row, *sums)
 
     def _move_list(self, kept: Adapted, moves: Moves, updates: int, progress: float) -> float:
         """Returns the mean chance that a list was accepted."""
@@ -150,14 +150,14 @@ class VariableSampler:
         """Shift all values to where the likelihood is highest, and size sigma by the noise."""
         parts, direction = self.parts, rise(self.parts, point)
 
-        def depth(distance: float) -> float:
+        def cost(distance: float) -> float:
             at = density(along(point, direction, distance), parts.name)
             loss = math.log1p((at.mu if parts.mu else distance) ** 2) - at.likelihood
             return loss if math.isfinite(loss) else 1e300
 
         with np.errstate(all="ignore"):
-            best = minimize_scalar(depth, options={"xtol": 1e-6}).x
-        if math.isfinite(best) and depth(best) < depth(0):
+            best = minimize_scalar(cost, options={"xtol": 1e-6}).x
+        if math.isfinite(best) and cost(best) < cost(0):
             point = along(point, direction, best)
         kept.reference.centre = point[parts.name]
         kept.reference.settle(density, point, parts.name)
@@ -181,7 +181,7 @@ class VariableSampler:
         reference.reach = np.copysign(reach, reference.reach)
         reference.own = {part: point[part] for part in self.parts.free}
         kept.length += rate * (len(cells.rules) - kept.length)
-        if reached(_LESSONS):
+        if reached(_PROPOSAL_UPDATES):
             reference.settle(density, point, name)
             if self.lists and kept.guide:
                 self.lists.learn(kept.guide)
@@ -193,8 +193,9 @@ class VariableSampler:
 
 
 def _usual_proposals(length: float, n_rows: int) -> int:
-    """Long lists mix far more slowly. The limit on them keeps a draw to some 30 milliseconds."""
-    return round(400 + min(25 * length**2, 2e8 / (4000 + n_rows + 100 * length)))
+    """At least what the rest of a draw costs anyway; and more for long lists, which mix slowly."""
+    in_a_millisecond = 1e7 / (4000 + n_rows + 100 * length)
+    return round(max(in_a_millisecond, 400) + min(25 * length**2, 20 * in_a_millisecond))
 
 
 def _adapt_rates(kept: Adapted, offered: float, taken: float, progress: float) -> None:
@@ -202,4 +203,4 @@ def _adapt_rates(kept: Adapted, offered: float, taken: float, progress: float) -
     kept.angle *= math.exp(gain * (taken - _WANTED_VALUES_RATE))
     kept.angle = min(max(kept.angle, 0.01), math.pi / 2)
     kept.offers *= math.exp(gain * (_WANTED_OFFER_RATE - offered))
-    kept.offers = min(max(kept.offers, 1.0), _MOST_OFFERS)
+    kept.offers = min(max(kept.offers, 1.0), 2 + kept.length)

@@ -75,7 +75,7 @@ class Density:
         wanted = [*free, *model.observed_RVs, *model.potentials]
         terms = [pt.sum(term) for term in model.logp(wanted, sum=False)]
         own = {rv.name: term for rv, term in zip(free, terms, strict=False) if rv.name in names}
-        figures = [pt.add(0.0, *terms), pt.add(np.float64(0), 0.0, *terms[len(free) :])]
+        figures: Any = [pt.add(0.0, *terms), pt.add(np.float64(0), 0.0, *terms[len(free) :])]
         for parts in variables:
             figures.append(pt.add(0.0, *(own[name] for name in parts.free if name in own)))
             figures += model.replace_rvs_by_values(model[parts.values].owner.inputs[2:])
@@ -87,14 +87,14 @@ class Density:
         }
         figures = graph_replace(figures, replaced) if replaced else figures
         try:
-            gradients = pt.grad(figures[0], rows, disconnected_inputs="ignore")
+            gradients: Any = pt.grad(figures[0], rows, disconnected_inputs="ignore")
         except (NotImplementedError, NullTypeGradError) as error:
             raise ValueError(
                 "BRL needs the gradient of the model's density in its values, and part of the "
                 f"model has none: {error}"
             ) from error
         outputs = [pt.stack([each.astype("float64") for each in figures]), *gradients]
-        inputs = [*model.value_vars, *rows]
+        inputs: Any = [*model.value_vars, *rows]
         self._inputs = [(each.name, each.dtype) for each in inputs]
         self._numbers = {parts.name: number for number, parts in enumerate(variables)}
         self._function = model.compile_fn(

@@ -1,6 +1,7 @@
 """The random variables behind `BRL`."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -100,7 +101,7 @@ def random_list(
 @integer_op
 def _draw_list(seed: Any, shape: Any, rates: Any, *arrays: Any) -> np.ndarray:
     rng = np.random.default_rng(int(seed))
-    rules = draw_list(rng, int(shape[1]), *rates, *arrays, longest=shape[0])
+    rules = partial(draw_list, longest=shape[0])(rng, int(shape[1]), *rates, *arrays)
     return np.pad(rules, [(0, shape[0] - len(rules)), (0, 0)], constant_values=-1).ravel()
 
 

@@ -14,7 +14,7 @@ from ...sampler.sums import sum_rows
 from ...sampler.warm_up.guides import make_proposals, nearby_conditions
 
 
-class Cells(NamedTuple):
+class Partition(NamedTuple):
     """A list, and the posterior of its standardised values under the surrogate."""
 
     rules: np.ndarray  # codes
@@ -64,7 +64,7 @@ class Lists:
 
     def update(
         self, guide: Guide, rules: np.ndarray, updates: int, beta: float = 1.0, bonus: float = 0.0
-    ) -> Cells:
+    ) -> Partition:
         self._rules[: len(rules)], cells = rules, self._work.cells
         length, log_prior = update_list(
             *(self._problem, guide.proposals, self._work, self._rules, len(rules)),
@@ -72,4 +72,4 @@ class Lists:
         )
         precisions, pulls = cells.sums[0, : length + 1, 1:3].T.copy()
         of_row = cells.of_row[: self.n_rows].astype(np.intp)
-        return Cells(self._rules[:length].copy(), log_prior, of_row, precisions, pulls)
+        return Partition(self._rules[:length].copy(), log_prior, of_row, precisions, pulls)

@@ -14,7 +14,7 @@ import numpy as np
 from ...sampler.codes import decode
 from .density import Density, Evaluation, Parts, Point
 from .distributions import MU_UNIT, log_mu_density, log_sigma_density
-from .lists import Cells
+from .lists import Partition
 from .surrogate import Surrogate
 
 _HYPER_TRIES = 4
@@ -23,7 +23,7 @@ _BACKTRACKS = (1.0, 0.5, 0.25, 0.1, 0.03, 0.0)
 
 class State(NamedTuple):
     point: Point
-    cells: Cells  # standardised by the mu and sigma that `at` holds
+    cells: Partition  # standardised by the mu and sigma that `at` holds
     z: np.ndarray
     at: Evaluation
     excess: float  # log of density / surrogate
@@ -37,13 +37,13 @@ class Moves:
     ) -> None:
         self.parts, self.density, self.surrogate, self.rng = parts, density, surrogate, rng
 
-    def start(self, point: Point, cells: Cells, at: Evaluation) -> None:
+    def start(self, point: Point, cells: Partition, at: Evaluation) -> None:
         stored = point[self.parts.values]
         standard = (np.append(stored[: len(cells.rules)], stored[-1]) - at.mu) / at.sigma
         excess = at.rest - self.surrogate(point[self.parts.name])
         self.state = State(point, cells, _z(cells, standard), at, excess)
 
-    def change_list(self, cells: Cells) -> float:
+    def change_list(self, cells: Partition) -> float:
         """Offer a list that reversible updates under the surrogate have made of the present one."""
         point, old, z, at, _ = self.state
         if np.array_equal(cells.rules, old.rules):
@@ -53,7 +53,7 @@ class Moves:
         z = np.array([*(kept.get(rule, new) for rule, new in fresh), z[-1]])
         return self._offer(self._made(self._with_list(point, cells), cells, z, at.mu, at.sigma))
 
-    def force_list(self, cells: Cells) -> None:
+    def force_list(self, cells: Partition) -> None:
         """For warm-up alone: take the list, and as much of the step to its values as helps."""
         point, _, _, at, _ = self.state
         rows = (point[self.parts.name] - at.mu) / at.sigma
@@ -61,10 +61,14 @@ class Moves:
         away, point, best = _z(cells, present), self._with_list(point, cells), None
         for share in _BACKTRACKS:
             state = self._made(point, cells, (1 - share) * away, at.mu, at.sigma)
-            if best is not None and _height(best) >= _height(state) and _height(best) > -math.inf:
+            if (
+                best is not None
+                and _log_density(best) >= _log_density(state)
+                and _log_density(best) > -math.inf
+            ):
                 break
             best = state
-        if best is not None and _height(best) > -math.inf:
+        if best is not None and _log_density(best) > -math.inf:
             self.state = best
 
     def change_spread(self) -> float:
@@ -76,7 +80,7 @@ class Moves:
         precisions, pulls = cells.precisions / at.sigma**2, cells.pulls / at.sigma
         unsure = 1 / (MU_UNIT**2 + self.surrogate.centre[0] ** 2)
 
-        def height(mu: float, sigma: float) -> float:
+        def log_density(mu: float, sigma: float) -> float:
             shift, total = mu - at.mu, 1 + sigma**2 * precisions
             left = pulls - shift * precisions
             fit = shift * (pulls + left) + (sigma * left) ** 2 / total - np.log(total)
@@ -84,7 +88,7 @@ class Moves:
             prior += log_sigma_density(sigma) + math.log(sigma) if self.parts.sigma else 0.0
             return fit.sum() / 2 + prior
 
-        mu, sigma, now = at.mu, at.sigma, height(at.mu, at.sigma)
+        mu, sigma, now = at.mu, at.sigma, log_density(at.mu, at.sigma)
         for _ in range(_HYPER_TRIES):
             step, new_mu, new_sigma = 2.2 * self.rng.standard_normal(), mu, sigma
             if free[int(len(free) * self.rng.random())] == self.parts.mu:
@@ -93,7 +97,7 @@ class Moves:
                 )
             else:
                 new_sigma *= math.exp(step / math.sqrt(2 + len(pulls)))
-            if (then := height(new_mu, new_sigma)) - now > -self.rng.standard_exponential():
+            if (then := log_density(new_mu, new_sigma)) - now > -self.rng.standard_exponential():
                 mu, sigma, now = new_mu, new_sigma, then
         moved = {self.parts.mu: mu, self.parts.sigma: sigma}
         point = point | {name: np.array(moved[name], point[name].dtype) for name in free}
@@ -119,14 +123,16 @@ class Moves:
         sds = state.at.sigma / np.sqrt(1 + state.cells.precisions)
         return sds * np.bincount(state.cells.of_row, left, len(sds))
 
-    def _with_list(self, point: Point, cells: Cells) -> Point:
+    def _with_list(self, point: Point, cells: Partition) -> Point:
         if self.parts.conditions is None:
             return point
         conditions = np.full_like(point[self.parts.conditions], -1)
         conditions[: len(cells.rules)] = decode(cells.rules, conditions.shape[1])
         return point | {self.parts.conditions: conditions}
 
-    def _made(self, point: Point, cells: Cells, z: np.ndarray, mu: float, sigma: float) -> State:
+    def _made(
+        self, point: Point, cells: Partition, z: np.ndarray, mu: float, sigma: float
+    ) -> State:
         """Unused slots are drawn from their prior."""
         total = 1 + cells.precisions
         values = mu + sigma * (cells.pulls / total + z / np.sqrt(total))
@@ -148,14 +154,14 @@ def acceptance(log_ratio: float) -> float:
     return 0.0 if math.isnan(log_ratio) else math.exp(min(log_ratio, 0.0))
 
 
-def _z(cells: Cells, standard: np.ndarray) -> np.ndarray:
+def _z(cells: Partition, standard: np.ndarray) -> np.ndarray:
     total = 1 + cells.precisions
     return (standard - cells.pulls / total) * np.sqrt(total)
 
 
-def _height(state: State) -> float:
+def _log_density(state: State) -> float:
     """The log density but for the unused slots, whose random values would blur it."""
     total = 1 + state.cells.precisions
     standard = state.cells.pulls / total + state.z / np.sqrt(total)
-    height = state.at.rest - standard @ standard / 2
-    return -math.inf if math.isnan(height) else height
+    found = state.at.rest - standard @ standard / 2
+    return -math.inf if math.isnan(found) else found

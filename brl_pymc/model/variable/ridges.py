@@ -49,16 +49,16 @@ class Ridge:
         """In warm-up it only climbs, so that NUTS adapts to the other variable given this one."""
         own, other = rise(parts, point), self._other(point)
         gearing = self._gearing(parts, density, point, other)
-        height = density(point, parts.name).total
+        current = density(point, parts.name).total
         for _ in range(_TRIES):
             distance = self.stride * rng.standard_normal()
             moved = along(along(point, own, distance), other, -gearing * distance)
-            new_height = density(moved, parts.name).total
-            chance = acceptance(new_height - height)
+            proposed = density(moved, parts.name).total
+            chance = acceptance(proposed - current)
             if tune:
                 self.stride *= math.exp(0.3 * (chance - _WANTED_RATE))
             if chance >= (1 if tune else 1 - rng.random()):
-                point, height = moved, new_height
+                point, current = moved, proposed
         return point
 
     def _other(self, point: Point) -> Point:
@@ -94,10 +94,8 @@ def find_ridge(
         steps = steps.reshape(-1, *point[other].shape)
     stride = 1 / math.sqrt(information)
     nudge = _NUDGE * min(stride, 1)
-    here, *there = (
-        density(along(point, direction, nudge), parts.name).gradient
-        for direction in ({}, {parts.name: np.ones(())}, *({name: step} for step in steps))
-    )
+    directions: list[Point] = [{}, {parts.name: np.ones(())}, *({name: step} for step in steps)]
+    here, *there = (density(along(point, d, nudge), parts.name).gradient for d in directions)
     scales = np.sqrt(np.where(surrogate.curvature > 0, surrogate.curvature, np.inf))
     changes = ((np.array(there) - here) / (nudge * scales)).T
     if not np.isfinite(changes).all() or not changes[:, 0].any():

@@ -23,7 +23,7 @@ OTHER_CONDITIONS = (
     "or build it on the new rows with BRL(name, X, antecedents=idata)."
 )
 _MOST_REMEMBERED = 8
-_remembered: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+_remembered: dict[int, tuple[Any, np.ndarray]] = {}
 
 
 class _CompiledOp(Op):
@@ -63,7 +63,7 @@ class RowValues(_CompiledOp):
         first_slots(conditions, bits, slots)
         return values.astype(np.float64)[slots]
 
-    def infer_shape(self, node: Apply, shapes: Any) -> Any:
+    def infer_shape(self, node: Any, shapes: Any) -> Any:
         return [(node.inputs[3].astype("int64"),)]
 
 
@@ -89,11 +89,11 @@ def _matched_bits(fingerprint: Any, description: np.ndarray, X: np.ndarray) -> n
 
     They are remembered, since NUTS asks for them at every leapfrog step.
     """
-    known = _remembered.get(key := int(fingerprint))
-    if known is None or known[0].shape != X.shape or known[0].tobytes() != X.tobytes():
+    known, table = _remembered.get(key := int(fingerprint)), (X.shape, X.dtype, X.tobytes())
+    if known is None or known[0] != table:
         if len(_remembered) >= _MOST_REMEMBERED:
             _remembered.clear()
-        known = _remembered[key] = X.copy(), Description.read(description).bits(X)[0].ravel()
+        known = _remembered[key] = table, Description.read(description).bits(X)[0].ravel()
     return known[1]
 
 

@@ -93,7 +93,7 @@ class BRLStep(BlockedStep):
 
     def step(self, point: Any) -> tuple[Any, list[dict[str, Any]]]:
         full = point | {name: each.row_values(point) for name, each in self._samplers.items()}
-        tuning, stats = None, {}
+        tuning, stats = None, dict[str, Any]()
         if self.tuned < self.to_tune:
             self.tuned += 1
             tuning = self.tuned, self.to_tune
