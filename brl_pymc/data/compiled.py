@@ -19,7 +19,7 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "forceinline": True,
 }
-_INNER = {"no_cpython_wrapper": True, **_OPTIONS}
+_INNER: Any = {"no_cpython_wrapper": True, **_OPTIONS}
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:

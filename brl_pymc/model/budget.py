@@ -62,7 +62,9 @@ class Budget:
         if alike or self.target.is_pool or left < _LEAST_SHARE * whole / 2:
             return False
         wanted = report.chains * report.draws * report.proposals_per_draw * (report.shortfall - 1)
-        return after < _LEAST_SHARE * whole or (wanted > 2 * left and (smooth or after < whole / 2))
+        if smooth:
+            return wanted > left + _OVERRUN * whole
+        return after < _LEAST_SHARE * whole or (wanted > 2 * left and after < whole / 2)
 
     def many_chains(self, n_earlier: int) -> tuple[int, Round]:
         """How many independent chains to add to the earlier ones, and the round for each."""

@@ -49,6 +49,7 @@ class Results:
         else:
             members = draws["antecedents"][..., None]
         draws["length"] = (members[..., 0] >= 0).sum(axis=-1)
+        _drop_noise(draws["theta"], unused=members[..., :1] < 0)
         draws["cardinalities"] = np.append(self._sizes, 0)[members].sum(axis=-1)
         groups = {"posterior": draws, "sample_stats": stats}
         sampled = {name: self._group(group, ("chain", "draw")) for name, group in groups.items()}
@@ -60,6 +61,15 @@ class Results:
         group = xr.Dataset({n: ((*first, *dims.get(n, ())), v) for n, v in arrays.items()})
         coords = {dim: np.array(known.get(dim) or np.arange(n)) for dim, n in group.sizes.items()}
         return group.assign_coords(coords)
+
+
+def _drop_noise(theta: np.ndarray, unused: np.ndarray) -> None:
+    """Clear, in place, the random bits that say nothing and would be most of a saved model.
+
+    Those are the prior draws in unused slots, and all digits past the eighth.
+    """
+    np.copyto(theta[:, :, :-1], theta[:, :, -1:], where=unused)
+    theta.view(np.int64)[...] &= -1 << 24
 
 
 def earlier_draws(idata: Any, point: Arrays) -> Iterator[tuple[Arrays, Arrays]]:

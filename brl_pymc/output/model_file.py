@@ -31,10 +31,7 @@ def write_model(path: str | os.PathLike[str], model: dict[str, Any], draws: xr.D
     groups["/brl_model"] = xr.Dataset({"json": ("byte", text)})
     tree = xr.DataTree.from_dict(groups)
     tree.attrs = {**tree.attrs, "format_version": FORMAT_VERSION, "brl_pymc_version": __version__}
-    compressed = {
-        group: {name: {"zlib": True, "complevel": 1} for name in _numeric_arrays(dataset)}
-        for group, dataset in groups.items()
-    }
+    compressed = {group: dict(_encodings(dataset)) for group, dataset in groups.items()}
     content = tree.to_netcdf(engine="h5netcdf", encoding=compressed)
     with atomic_write(path) as file:
         file.write(content)
@@ -65,8 +62,12 @@ def named_damage(path: str | os.PathLike[str]) -> Iterator[None]:
         raise ValueError(f"{path} is damaged: it is cut short or cannot be read.") from error
 
 
-def _numeric_arrays(dataset: xr.Dataset) -> list[Any]:
-    return [n for n, v in dataset.data_vars.items() if v.dtype.kind in "biuf" and v.size > 1]
+def _encodings(dataset: xr.Dataset) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """A chain's draws compress best whole, and small arrays with their bytes shuffled."""
+    for name, array in dataset.variables.items():
+        if array.dtype.kind in "biuf" and array.size > 1:
+            chunks = {"chunksizes": (1, *array.shape[1:])} if array.ndim > 2 else {}
+            yield name, {"zlib": True, "complevel": 4, "shuffle": array.ndim < 3, **chunks}
 
 
 def _checked_content(path: Path) -> bytes:

@@ -104,7 +104,9 @@ def _nested_cuts(scale: Scale, counts: np.ndarray, finest: int) -> dict[float, f
             part_of_gap = np.arange(len(counts) - 1)
         firsts = np.flatnonzero(np.diff(part_of_gap, prepend=-1))
         lasts = np.append(firsts[1:], len(part_of_gap)) - 1
-        found = [scale.cut((a + b) // 2, a, b) for a, b in zip(firsts, lasts, strict=True)]
+        found = [
+            scale.cut((a + b) // 2, a, b) for a, b in np.column_stack([firsts, lasts]).tolist()
+        ]
         for cut, gap in zip(found, np.searchsorted(scale.values, found, "right"), strict=True):
             cut = cuts.setdefault(gap, cut)
             weights[cut] = weights.get(cut, 0) + 1 / len(found) / len(grids)

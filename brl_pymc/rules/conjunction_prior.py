@@ -63,7 +63,8 @@ def draw_list(
         length = rng.poisson(rng.exponential(length_rate) if geometric else length_rate)
         if length > longest:
             continue
-        rules, columns, free = np.full((length, places), -1), [], np.ones(len(weights), bool)
+        rules, free = np.full((length, places), -1), np.ones(len(weights), bool)
+        columns: list[int] = []
         for line in rules:
             size = np.searchsorted(by_size[:-1], rng.random()) + 1
             for _ in range(size):

@@ -52,7 +52,8 @@ def join(a: int, b: int, c: int, d: int) -> int:
     w, x, y, z = min(w, x), max(w, x), min(y, z), max(y, z)
     w, y, x, z = min(w, y), max(w, y), min(x, z), max(x, z)
     x, y = min(x, y), max(x, y)
-    a, b, c, d = np.int32(w) + 1, np.int32(x) + 1, np.int32(y) + 1, np.int32(z) + 1
+    a, b = np.int64(np.int32(w)).item() + 1, np.int64(np.int32(x)).item() + 1
+    c, d = np.int64(np.int32(y)).item() + 1, np.int64(np.int32(z)).item() + 1
     return (a | b << SHIFTS[1] | c << SHIFTS[2] | d << SHIFTS[3]) - 1
 
 
