@@ -99,6 +99,11 @@ class Convergence:
         return self.converged or (steady and (self.chains >= MANY_CHAINS or not self.missed_a_mode))
 
     @property
+    def _is_of_variable(self) -> bool:
+        """Whether it is of a `BRL` variable, whose values are no probabilities."""
+        return "list" in self.acceptance
+
+    @property
     def missed_a_mode(self) -> bool:
         return not self.mode_gap <= MODE_GAP_MARGIN + self.sd_log_posterior
 
@@ -176,7 +181,7 @@ class Convergence:
         many = self.chains >= MANY_CHAINS
         reasons = failures[:1] if self.chains < 2 or many else dict.fromkeys(failures)
         verdict = f"NOT converged: {'; '.join(reasons)}."
-        if self.is_full_length and np.isfinite(self.rerun_shift):
+        if self.is_full_length and np.isfinite(self.rerun_shift) and not self._is_of_variable:
             verdict += (
                 f" The result averages {self.chains} independent chains. A second run would move "
                 f"a row's average probability by about {self.rerun_shift:.3f}"
@@ -192,7 +197,7 @@ class Convergence:
             return ""
         if self.chains < 2:
             return "Run at least two chains; four are better."
-        if "list" in self.acceptance:  # a BRL variable
+        if self._is_of_variable:
             return (
                 "Run longer, with more tune and draws, and with "
                 f"brl={{'proposals_per_draw': {4 * self.proposals_per_draw}}}. If the chains still "

@@ -124,7 +124,10 @@ def fitted_list(source: Any, n_rules: int | None = None, **settings: Any) -> Any
     length = None if n_rules is None else check_length("n_rules", n_rules)
     if isinstance(posterior := any_posterior(source), VariablePosterior):
         wanted = read_settings(
-            None, posterior.description.names, posterior.basis.columns, **settings
+            None,
+            posterior.description.names,
+            posterior.basis.columns,
+            **{"falling": False} | settings,
         )
         return VariableListFinder(posterior, wanted).printed(length)[0]
     return _finder(source, settings).printed(length)[0]
