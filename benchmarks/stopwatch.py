@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 # A child's peak memory starts at its parent's, so a small process does the measuring.
 _MEASURE = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL)
+if done.returncode not in (0, 3):  # a fit of fixed length need not be fit for use
+    sys.exit(done.returncode)
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 """
