@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -119,7 +119,6 @@ PEERS = {
     "streed": streed,
     "logreg": partial(unsized, _logistic, True),
     "rf": partial(unsized, partial(RandomForestClassifier, 200, random_state=0), False),
-    "hgb": partial(unsized, partial(HistGradientBoostingClassifier, random_state=0), False),
 }
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .tables import DATA, SIZES, load, public_names
+from .tables import DATA, SIZES, SLOW, load, public_names
 
 NAMES = {
     "list": "List",
@@ -16,7 +16,6 @@ NAMES = {
     "figs@own": "FIGS, same size",
     "logreg": "Logistic",
     "rf": "Forest",
-    "hgb": "Boosting",
 }
 SIZED = {"list": "List", "figs": "FIGS", "shrunken_cart": "Shrunken CART", "streed": "STreeD"}
 MEASURES = ["auc", "log_loss", "size"]
@@ -34,8 +33,9 @@ def read_folds(results: Path) -> pd.DataFrame:
 
 
 def table_means(folds: pd.DataFrame) -> pd.DataFrame:
-    """Means by model and table; the standard models on seventeen tables are already scored."""
+    """Means by model and table; the standard models on some tables are already scored."""
     published = pd.read_csv(DATA / "baselines.csv").rename(columns={"dataset": "table"})
+    published = published[~published["table"].isin(SLOW)].copy()
     published["size"] = published["mean_leaves"] - 1
     measured = folds[MEASURES].groupby(["model", "table"]).mean()
     return measured.combine_first(published.set_index(["model", "table"])[MEASURES])

@@ -129,7 +129,7 @@ class DecisionList:
             align = str.rjust if columns else str.ljust
             columns.append([align(text, max(map(len, texts))) for text in texts])
         lines = ["  ".join(line).rstrip() for line in zip(*columns, strict=True)]
-        notes = [fill(note, _NOTE_WIDTH, break_on_hyphens=False) for note in self.notes]
+        notes = [*map(_wrapped, self.notes)]
         return "\n".join([*lines, *[""] * bool(notes), *notes])
 
     def _repr_html_(self) -> str:
@@ -157,3 +157,9 @@ class DecisionList:
             "remarks": tuple(plain["remarks"]),
             "weighting": plain["weighting"] and Weighting.from_dict(plain["weighting"]),
         }
+
+
+def _wrapped(note: str) -> str:
+    """A note in lines, none of which ends in the middle of "column = value"."""
+    joined = note.replace(" = ", "\0=\0")
+    return fill(joined, _NOTE_WIDTH, break_on_hyphens=False).replace("\0=\0", " = ")

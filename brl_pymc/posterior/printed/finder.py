@@ -29,14 +29,15 @@ if TYPE_CHECKING:
     from .search import Rules, Search
 
 MOST_ROWS = 20_000  # that the search looks at
-LEAST_PRICE = 0.1  # nats for a condition
+LEAST_PRICE = 0.1  # nats for a condition, for each free figure of a rule
 PRICE_SHARE = 0.002  # of what there is to gain
 FALLING_ALLOWANCE = 0.7  # what order may cost, in prices for each condition of the free list
-LEAST_SUPPORT = 0.6  # of each rule
+LEAST_SUPPORT = 0.5  # of each rule
 LEAST_JOINT_SUPPORT = 0.8  # of the list as a whole, or else no rule is printed
 LEAST_GAIN = 0.2  # nats, for a list to be longer than it need be
 # Efforts: for a list that differs by a rule from a good one, and for one held to few conditions.
 _BRIEF, _LONG = 0.5, 5.0
+_MOST_FIGURES = 3  # a rule tells few classes apart, however many there are
 _STARTS, _HINTS = 2, 2_000
 
 
@@ -267,4 +268,8 @@ def _price(target: Target) -> float:
 
     It is lower where little loss would be left, so that exact logic stays exact.
     """
-    return LEAST_PRICE + PRICE_SHARE * target.signal * target.uncertainty
+    n_figures = target.statistics.shape[1] - 1
+    return (
+        LEAST_PRICE * min(n_figures, _MOST_FIGURES)
+        + PRICE_SHARE * target.signal * target.uncertainty
+    )
