@@ -157,7 +157,8 @@ def read_problem(
         raise ValueError("--warm-start needs the --time of that fit.")
     if not family and (model != "rule-list" or {"pos_label", "prevalence"} & set(settings)):
         family = "classes"
-    make(family or "classes")  # refuse bad settings before a long read
+    if family:
+        make(family)  # refuse bad settings before a long read
     second = outcome.time or outcome.exposure
     X, y, given = read_training(data, file, target, exclude, second=second, **named)
     family = family or guess_family(y)

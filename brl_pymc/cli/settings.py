@@ -18,6 +18,7 @@ _LISTS = {
     "poisson": "BayesianRuleListRegressor",
     "survival": "BayesianRuleListSurvival",
 }
+_ONLY_FOR = {"horizon": "times, with --time", "drop_wild": "numbers and counts"}
 _RULE_LIST_NAMES = {"bins": "n_bins", "cuts": "cut_points", "antecedent": "extra_antecedents"}
 WeightType = Annotated[
     Literal["auto", "counts", "sampling"] | None,
@@ -34,6 +35,12 @@ def model_settings(
     max_conditions: Annotated[int | None, option("The most conditions in the list.", "N")] = None,
     horizon: Annotated[
         float | None, option("With --time, the time by which risks are printed.", "TIME")
+    ] = None,
+    drop_wild: Annotated[
+        bool | None,
+        option(
+            "Whether to leave out values far beyond all others.", None, "--drop-wild/--keep-wild"
+        ),
     ] = None,
     pos_label: Annotated[
         str | None, option("The class to print, whose probability is the risk.", "CLASS")
@@ -130,7 +137,7 @@ def make_estimator(
         settings = {_RULE_LIST_NAMES.get(name, name): value for name, value in settings.items()}
         settings |= {"random_state": seed, "n_jobs": jobs, "progressbar": True}
     if foreign := [name for name in settings if name not in estimator.get_params()]:
-        wanted = "times, with --time" if foreign[0] == "horizon" else "a target of classes"
+        wanted = _ONLY_FOR.get(foreign[0], "a target of classes")
         wanted = wanted if model == "rule-list" else f"rule lists, not for {model}"
         raise ValueError(f"--{foreign[0].replace('_', '-')} is for {wanted}.")
     return estimator.set_params(**settings)

@@ -1,6 +1,7 @@
 """A Bayesian rule list for numbers and counts, as a scikit-learn regressor."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +14,13 @@ from sklearn.utils import Tags
 from ..data.parameters import check_choice
 from ..data.responses import Response, read_exposure, read_response
 from ..data.table import Table
-from ..families import FAMILIES, Family
-from ..posterior.family_draws import variances
+from ..families import Family
+from ..families.normal import Normal
+from ..families.poisson import Poisson
+from ..families.ranks import numbers_of
+from ..families.screening import has_long_tails, wild_rows
+from ..posterior.draws import Posterior
+from ..posterior.family_draws import score_moments, variances
 from ..posterior.printed.cells import Rows
 from ..posterior.printed.values import MeanListFinder
 from ..rules.rule_list import INTERVAL
@@ -36,6 +42,11 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
     family : {"normal", "poisson"}
         Numbers, where each rule has its own mean and spread; or counts, which may have an exposure
         and may vary more than Poisson counts do.
+    ranks : bool or "auto"
+        Whether the rules for numbers are found from their ranks. "auto" is so if the noise has
+        long tails, which would otherwise earn rules. The means are of the numbers either way.
+    drop_wild : bool
+        Whether to leave out a few values that lie far beyond all others. The list says if it has.
 
     Attributes
     ----------
@@ -46,6 +57,8 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
     """
 
     family: str = "normal"
+    ranks: bool | str = field(default="auto", kw_only=True)
+    drop_wild: bool = field(default=True, kw_only=True)
 
     _finder_type, _list_type = MeanListFinder, MeanList
 
@@ -89,30 +102,38 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
         check_choice("of", of, ("mean", "outcome"))
         rows = self._rows(X)
         if of == "outcome":
-            return self.predict_distribution(rows, exposure).ppf(np.array(INTERVAL)[:, None]).T
+            return self.predict_quantiles(rows, INTERVAL, exposure)
         if self._uses_posterior():
             intervals = self._ensemble.predict_interval(rows)[:, 0]
         else:
             intervals = self.rule_list_.intervals[self.rule_list_.decision_rule(rows)]
         return intervals * self._exposures(rows, exposure)[:, None]
 
-    def predict_distribution(self, X: Any, exposure: Any = None) -> Any:
-        """Each row's new outcome, as one frozen SciPy distribution: ``norm`` or ``nbinom``.
+    def predict_quantiles(self, X: Any, levels: Any, exposure: Any = None) -> np.ndarray:
+        """Quantiles of each row's new outcome, as (rows, levels); `levels` lie between 0 and 1.
 
-        It has the mean and the variance of the posterior predictive distribution.
+        They are those of the normal or negative binomial distribution that has the posterior
+        predictive mean and variance: of the outcome, or with `ranks` of its normal score.
         """
+        levels = np.atleast_1d(np.asarray(levels, float))[:, None]
+        if levels.ndim > 2 or not ((levels > 0) & (levels < 1)).all():
+            raise ValueError("levels must lie between 0 and 1, such as [0.1, 0.5, 0.9].")
         rows = self._rows(X)
-        means, exposures = self.predict(rows, exposure), self._exposures(rows, exposure)
         if self._uses_posterior():
-            noise, between = variances(self._draws.moments().predict_proba(rows))
+            moments = self._draws.moments().predict_proba(rows)
+            (noise, between), scores = variances(moments), score_moments(moments)
         else:
-            rule = self.rule_list_.decision_rule(rows)
-            noise, between = self.rule_list_.noise[rule], self.rule_list_.between[rule]
+            rules, rule = self.rule_list_, self.rule_list_.decision_rule(rows)
+            noise, between = rules.noise[rule], rules.between[rule]
+            scores = None if rules.scores is None else rules.scores[rule]
+        means, exposures = self.predict(rows, exposure), self._exposures(rows, exposure)
+        if scores is not None:
+            return numbers_of(self._draws.family.knots, stats.norm.ppf(levels, *scores.T)).T
         variance = exposures * noise + exposures**2 * between
         if self.rule_list_.exposures is None:
-            return stats.norm(means, np.sqrt(variance))
+            return stats.norm.ppf(levels, means, np.sqrt(variance)).T
         share = np.minimum(means / variance, 1 - 1e-6)
-        return stats.nbinom(means * share / (1 - share), share)
+        return stats.nbinom.ppf(levels, means * share / (1 - share), share).T
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
         """The share of the variance of `y` that `predict` explains (R squared)."""
@@ -139,7 +160,35 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
         return read_response(self.family, y, exposure, sample_weight)
 
     def _learn(self, table: Table, response: Response) -> tuple[Table, Response, Family]:
-        return table, response, FAMILIES[self.family].learn(response)
+        check_choice("ranks", self.ranks, ("auto", True, False))
+        counts, self._wild = self.family == "poisson", ""
+        if self.drop_wild and (wild := wild_rows(table, response, counts=counts)).any():
+            self._wild = _wild_remark(response, wild)
+            warnings.warn(f"{self._wild} To keep every value, set drop_wild=False.", stacklevel=4)
+            table, response = table.take(~wild), response.take(~wild)
+        if counts:
+            return table, response, Poisson.learn(response)
+        family = Normal.learn(response)
+        if has_long_tails(table, response) if self.ranks == "auto" else self.ranks:
+            family = Normal.learn(response, ranked=True)
+        return table, response, family
+
+    def _fit_list(self, posterior: Posterior) -> None:
+        super()._fit_list(posterior)
+        self.rule_list_ = self._remarked(self.rule_list_)
+
+    def _with_list(self, rules: Any, draws: np.ndarray, cost: Any = None) -> Any:
+        return super()._with_list(self._remarked(rules), draws, cost)
+
+    def _remarked(self, rules: MeanList) -> MeanList:
+        return replace(rules, remarks=(self._wild, *rules.remarks)) if self._wild else rules
+
+    def _fitted_state(self) -> dict[str, Any]:
+        return super()._fitted_state() | {"wild": self._wild}
+
+    def _restore(self, state: dict[str, Any], idata: Any) -> None:
+        super()._restore(state, idata)
+        self._wild = state["wild"]
 
     def _exposures(self, rows: Table, exposure: Any) -> np.ndarray:
         if exposure is not None and self.rule_list_.exposures is None:
@@ -156,3 +205,13 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
     def _outputs(self) -> dict[str, np.ndarray]:
         lower, upper = self.rule_list_.intervals.T
         return {"prediction": self.rule_list_.values, "lower": lower, "upper": upper}
+
+
+def _wild_remark(response: Response, wild: np.ndarray) -> str:
+    weights, (y, sizes) = response.weights, response.values.T
+    whole, kept = (weights[rows] @ y[rows] / (weights[rows] @ sizes[rows]) for rows in (..., ~wild))
+    rows = "1 row was" if wild.sum() == 1 else f"{wild.sum():,} rows were"
+    return (
+        f"{rows} left out, since {response.name} lies far beyond all its other values there; that "
+        f"takes its overall mean from {whole:,.4g} to {kept:,.4g}."
+    )

@@ -2,6 +2,8 @@
 
 In units of the target's own centre and scale, a rule's variance is scaled inverse chi-squared, and
 its mean is normal with that variance over kappa. The four parameters of this prior are shared.
+
+With `knots`, all this holds of the numbers' normal scores in place of the numbers.
 """
 
 import math
@@ -10,32 +12,39 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..data.responses import Response
+from .ranks import NO_KNOTS, learn_knots, log_stretch, numbers_of, scores_of
 from .special import TINY, log, log_gamma
 
 # Where a list leaves no error at all, the likelihood would otherwise grow without bound.
 _LEAST_VARIANCE = 1e-6
-LEAST_DOF = 4.0
+_LEAST_DOF = 4.0
 
 
 class Normal(NamedTuple):
     centre: float
     scale: float
-    least_dof: float = LEAST_DOF  # the larger, the more alike are the rules' variances
+    knots: np.ndarray = NO_KNOTS
 
     name = "normal"  # type: ignore[misc]
     parameters = ("mean", "sd")  # type: ignore[misc]
 
     @classmethod
-    def learn(cls, response: Response) -> Self:
+    def learn(cls, response: Response, *, ranked: bool = False) -> Self:
         y, weights = response.values[:, 0], response.weights
         if np.ptp(y) == 0:
             raise ValueError(
                 f"The target {response.name!r} is constant: it is {y[0]:g} in all rows "
                 f"(n_samples={len(y)}), so there is nothing to predict."
             )
+        if ranked:
+            return cls(0.0, 1.0, learn_knots(y, weights))
         centre = np.average(y, weights=weights)
         variance = np.average(((y - centre) / np.ptp(y)) ** 2, weights=weights)
         return cls(float(centre), float(np.ptp(y) * variance**0.5))
+
+    @property
+    def ranked(self) -> bool:
+        return bool(self.knots.size)
 
     def hyperprior(self) -> dict[str, tuple[float, float]]:
         return {
@@ -46,11 +55,12 @@ class Normal(NamedTuple):
         }
 
     def statistics(self, shared: np.ndarray, first: Any, second: Any) -> tuple[Any, Any]:
-        standard = (first - self.centre) / self.scale
-        return standard, standard**2
+        standard, variance = scores_of(self.knots, first) if self.ranked else (first, 0.0)
+        standard = (standard - self.centre) / self.scale
+        return standard, standard**2 + variance
 
     def prepare(self, shared: np.ndarray) -> tuple[float, ...]:
-        within, dof = _LEAST_VARIANCE + math.exp(shared[1]), self.least_dof + math.exp(shared[3])
+        within, dof = _LEAST_VARIANCE + math.exp(shared[1]), _LEAST_DOF + math.exp(shared[3])
         kappa, squares = within / math.exp(shared[2]), dof * within
         constant = (dof * math.log(squares) + math.log(kappa)) / 2 - math.lgamma(dof / 2)
         return shared[0], kappa, dof, squares, constant
@@ -62,7 +72,8 @@ class Normal(NamedTuple):
         return prior[4] + log_gamma(half) - half * log(squares) - 0.5 * log(kappa)
 
     def log_rest(self, shared: np.ndarray, first: Any, second: Any) -> Any:
-        return -second * math.log(math.sqrt(math.pi) * self.scale)
+        stretch = log_stretch(self.knots, first) if self.ranked else np.zeros(np.shape(first))
+        return stretch - math.log(math.sqrt(math.pi) * self.scale)
 
     def draw(self, shared: np.ndarray, sums: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         centre, kappa, dof, squares, _ = self.prepare(shared)
@@ -80,12 +91,13 @@ class Normal(NamedTuple):
 
     def log_kernel(self, theta: np.ndarray, shared: np.ndarray, first: Any, second: Any) -> Any:
         mean, sd = self._standard(theta)
-        return -(((first - mean) / sd) ** 2) / 2 - log(math.sqrt(2) * sd)
+        return -(second - first**2 + (first - mean) ** 2) / sd**2 / 2 - log(math.sqrt(2) * sd)
 
     def simulate(
         self, theta: np.ndarray, shared: np.ndarray, second: Any, rng: np.random.Generator
     ) -> np.ndarray:
-        return rng.normal(theta[..., 0], theta[..., 1])
+        drawn = rng.normal(theta[..., 0], theta[..., 1])
+        return numbers_of(self.knots, drawn) if self.ranked else drawn
 
     def comparable(self, theta: np.ndarray, shared: np.ndarray) -> np.ndarray:
         return self._standard(theta)[0] / 2  # an even chance has a standard deviation of 1/2

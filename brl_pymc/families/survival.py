@@ -16,6 +16,7 @@ from .special import TINY, log, log_gamma
 
 _MOST_PARTS, _EVENTS_IN_PART = 12, 12
 _FEWEST_IN_TAIL = 3
+_COARSE = 0.02  # of all events, at one time
 _HAZARD_SD = 2.5  # of a log baseline hazard, about the log of the crude rate
 
 
@@ -23,6 +24,8 @@ class Survival(NamedTuple):
     knots: np.ndarray  # from 0 to the longest follow-up
     rate: float  # events over time at risk, of all rows
     horizon: float  # a round time by which many events have happened, and many rows are left
+    # (knot,): where times are coarse, an event that is recorded at a knot happened this much sooner
+    delays: np.ndarray
 
     name = "survival"  # type: ignore[misc]
     parameters = ("hazard ratio",)  # type: ignore[misc]
@@ -51,7 +54,12 @@ class Survival(NamedTuple):
         levels = np.concatenate([np.arange(1, parts) / parts, tails[1:2], 1 - tails])
         knots = np.unique([0.0, *quantiles(levels), times.max()])
         horizon = roundest(*quantiles([0.6, 0.75, 0.9])) or roundest(0, knots[1], knots[1])
-        return cls(knots, float(n_events / (weights @ times)), horizon)
+        distinct, which = np.unique(np.append(times, 0), return_inverse=True)
+        at_knots = np.searchsorted(distinct, knots)
+        tied = np.bincount(which, np.append(weights * events, 0))[at_knots]
+        coarse = tied >= max(_FEWEST_IN_TAIL, _COARSE * n_events)
+        delays = coarse * np.diff(distinct, prepend=0)[at_knots] / 2
+        return cls(knots, float(n_events / (weights @ times)), horizon, delays)
 
     def hyperprior(self) -> dict[str, tuple[float, float]]:
         hazards = {
@@ -65,6 +73,11 @@ class Survival(NamedTuple):
         part = np.searchsorted(self.knots[1:-1], times)
         return part, times - self.knots[part]
 
+    def at_risk(self, times: Any, events: Any) -> np.ndarray:
+        """How long each row was at risk: an event is put halfway between two coarse times."""
+        knot = self.parts(times)[0] + 1
+        return times - events * (times == self.knots[knot]) * self.delays[knot]
+
     def baseline(self, shared: np.ndarray, times: Any) -> np.ndarray:
         """The cumulative baseline hazard (..., time), given `shared` (..., parameter)."""
         hazards, (part, into) = np.exp(shared[..., 1:]), self.parts(times)
@@ -72,7 +85,7 @@ class Survival(NamedTuple):
         return (whole.cumsum(axis=-1) - whole)[..., part] + hazards[..., part] * into
 
     def statistics(self, shared: np.ndarray, first: Any, second: Any) -> tuple[Any, Any]:
-        return self.baseline(shared, first), second
+        return self.baseline(shared, self.at_risk(first, second)), second
 
     def prepare(self, shared: np.ndarray) -> tuple[float, ...]:
         shape = math.exp(shared[0])

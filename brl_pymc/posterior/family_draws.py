@@ -5,12 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import xarray as xr
 
 from ..data.bitsets import transpose
+from ..families.normal import Normal
 from .draws import Posterior
-from .predictions import MOST_DRAWS, Ensemble
+from .predictions import Ensemble
+from .rule_means import rule_means
 
 _DRAWS_LEFT_OUT = 250
+_GROUP = "rule_means"
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +24,25 @@ class FamilyDraws:
     family: Any
     ensemble: Ensemble
     shared: np.ndarray  # (draw, parameter)
+    of_numbers: np.ndarray | None  # from `rule_means`, where theta is of normal scores
 
     @classmethod
-    def of(cls, posterior: Posterior, most: int = MOST_DRAWS) -> Self:
-        ensemble = Ensemble.of(posterior, most=most)
+    def of(cls, posterior: Posterior) -> Self:
+        ensemble = Ensemble.of(posterior)
         shared = posterior.shared.reshape(posterior.lengths.size, -1)[ensemble.draws]
-        return cls(posterior.family, ensemble, shared)
+        family, of_numbers = posterior.family, None
+        if _GROUP in posterior.idata.children:
+            of_numbers = posterior.idata[_GROUP]["moments"].values
+        elif isinstance(family, Normal) and family.ranked:
+            of_numbers = rule_means(family, ensemble, posterior.training)
+        return cls(family, ensemble, shared, of_numbers)
+
+    def store_in(self, idata: xr.DataTree) -> xr.DataTree:
+        """Add to the draws what could not be found again without the training rows."""
+        if self.of_numbers is not None:
+            dims = "kept_draw", "position", "moment"
+            idata[_GROUP] = xr.DataTree(xr.Dataset({"moments": (dims, self.of_numbers)}))
+        return idata
 
     def showing(self, figures: np.ndarray) -> Ensemble:
         """The ensemble with other figures (draw, rule, figure) in place of theta."""
@@ -33,13 +50,17 @@ class FamilyDraws:
 
     def means(self) -> Ensemble:
         """Of each rule's mean, or its rate."""
-        return self.showing(self.ensemble.theta[..., :1])
+        source = self.ensemble.theta if self.of_numbers is None else self.of_numbers
+        return self.showing(source[..., :1])
 
     def moments(self) -> Ensemble:
-        """Of the figures that `variances` takes, once they have been averaged."""
-        theta = self.ensemble.theta
-        gaps = theta[..., 0] - np.median(theta[:, 0, 0])  # or squares could lose all their digits
-        return self.showing(np.stack([gaps, gaps**2, self.family.noise(theta, self.shared)], -1))
+        """Of the figures that `variances` and `score_moments` take, once they have been averaged."""
+        theta, means = self.ensemble.theta, self.means().theta[..., 0]
+        gaps = means - np.median(means[:, 0])  # or squares could lose all their digits
+        figures = [gaps, gaps**2, self.family.noise(theta, self.shared)]
+        if self.of_numbers is not None:
+            figures[2:] = self.of_numbers[..., 1], theta[..., 0], (theta**2).sum(axis=-1)
+        return self.showing(np.stack(figures, axis=-1))
 
     def risks(self, times: Any) -> Ensemble:
         """Of each rule's risk by these times."""
@@ -83,3 +104,10 @@ def log_rests(family: Any, shared: np.ndarray, values: np.ndarray) -> np.ndarray
 def variances(moments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From averaged `moments`: the variance of outcomes about their means, and of the means."""
     return moments[..., 2], np.maximum(moments[..., 1] - moments[..., 0] ** 2, 0)
+
+
+def score_moments(moments: np.ndarray) -> np.ndarray | None:
+    """From averaged `moments`: the mean and sd (..., 2) of normal scores, if there are such."""
+    if moments.shape[-1] == 3:
+        return None
+    return np.stack([moments[..., 3], np.sqrt(moments[..., 4] - moments[..., 3] ** 2)], axis=-1)

@@ -120,12 +120,15 @@ class MeanList(ValueList):
         variance of those means, over the rule's rows and the posterior.
     exposures : ndarray (rule + 1,) or None
         For counts, the total exposure of its training rows.
+    scores : ndarray (rule + 1, 2) or None
+        If the rules were found from ranks, the mean and the sd of a new outcome's normal score.
     """
 
     observed: np.ndarray
     noise: np.ndarray
     between: np.ndarray
     exposures: np.ndarray | None
+    scores: np.ndarray | None
 
     @property
     def figure(self) -> str:
@@ -158,6 +161,12 @@ class MeanList(ValueList):
     def _after(self) -> dict[str, list[str]]:
         sds = [f"{sd:{self.number_format}}" for sd in self.spreads]
         return {} if self.has_exposure else {"sd": sds}
+
+    def _notes(self) -> list[str]:
+        ranked = (
+            f"The rules were found from the ranks of {self.target}; the means are of its values."
+        )
+        return [*[ranked] * (self.scores is not None), *super()._notes()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -99,7 +99,7 @@ def _outcomes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`SharedTerms.outcomes` and `SharedTerms.events`."""
     if isinstance(family, Survival):
-        part, into = family.parts(values[:, 0])
+        part, into = family.parts(family.at_risk(*values.T))
         by_time = np.array([part, into, weights, places]).take(np.argsort(part), axis=1)
         return by_time, np.bincount(part, weights * values[:, 1], len(family.knots) - 1)
     if isinstance(family, Poisson):

@@ -11,7 +11,7 @@ from ...families.kaplan_meier import kaplan_meier
 from ...families.survival import Survival
 from ...rules.value_lists import MeanList, SurvivalList, ValueList, cumulative_hazard
 from ..draws import Posterior
-from ..family_draws import FamilyDraws, variances
+from ..family_draws import FamilyDraws, score_moments, variances
 from ..predictions import central_interval
 from .cells import Cells, Rows, cells_of
 from .finder import ListFinder
@@ -81,7 +81,7 @@ class MeanListFinder(ValueListFinder[MeanList]):
         left_out, seen = self.draws.left_out(patterns, outcomes, self.ensemble.theta[..., 0])
         means, moments = left_out + SEEN * (seen - left_out), self.draws.moments()
         sizes = weights * outcomes[:, 1]
-        noise = np.average(moments.mean(patterns, moments.theta[..., 2:])[:, 0], weights=sizes)
+        noise = np.average(moments.mean(patterns, moments.theta[..., 2:3])[:, 0], weights=sizes)
         centre, rows = np.average(means, weights=sizes), weights.sum()
         if self.counts:  # overdispersed counts hold less evidence than Poisson ones
             sizes = sizes * centre / noise
@@ -104,7 +104,8 @@ class MeanListFinder(ValueListFinder[MeanList]):
 
     def described(self, rules: Sequence[Conjunction], rows: Rows, cells: Cells) -> MeanList:
         fields, (numbers, sizes) = self._fields(rules, rows, cells), rows.outcomes.T
-        noise, between = variances(cells_of(self.draws.moments(), rows, []).means)
+        moments = cells_of(self.draws.moments(), rows, []).means
+        noise, between = variances(moments)
         counts = rows.weights if rows.counts is None else rows.counts
         exposures = np.bincount(cells.positions, counts * sizes)
         return MeanList(
@@ -112,6 +113,7 @@ class MeanListFinder(ValueListFinder[MeanList]):
             observed=np.bincount(cells.positions, counts * numbers) / exposures,
             noise=noise,
             between=between,
+            scores=score_moments(moments),
             exposures=exposures if self.counts else None,
         )
 

@@ -77,7 +77,12 @@ class _NumberCases(_CountCases):
 
     @property
     def real(self) -> np.ndarray:
-        return self._standard(self._values.T[:1]).astype(np.float32)
+        return self._scores(self._values.T[:1]).astype(np.float32)
+
+    @property
+    def figures(self) -> np.ndarray:
+        scores = np.array([f"mean normal score of {self.labels.name}"], object)
+        return scores if self.family.ranked else super().figures
 
     def rates(self, sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         return self.family.centre + self.family.scale * (sums / sizes)
@@ -86,7 +91,10 @@ class _NumberCases(_CountCases):
         self, theta: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         means, variances, drawn = super()._moments_and_outcomes(theta, rng)
-        return self._standard(means), variances / self.family.scale**2, self._standard(drawn)
+        return self._standard(means), variances / self.family.scale**2, self._scores(drawn)
+
+    def _scores(self, numbers: np.ndarray) -> np.ndarray:
+        return self.family.statistics(self.shared, numbers, 1.0)[0]
 
     def _standard(self, numbers: np.ndarray) -> np.ndarray:
         return (numbers - self.family.centre) / self.family.scale
@@ -114,7 +122,7 @@ class _TimeCases(_CountCases):
     def _moments_and_outcomes(
         self, theta: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        hazards = theta[..., 0] * self.family.baseline(self.shared, self._values[:, 0])
+        hazards = theta[..., 0] * self.family.statistics(self.shared, *self._values.T)[0]
         return hazards, hazards, rng.poisson(hazards)
 
 

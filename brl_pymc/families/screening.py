@@ -1,0 +1,66 @@
+"""A first look at numbers and counts: which values are wild, and whether the noise is normal."""
+
+from typing import Any
+
+import numpy as np
+
+from ..data.responses import Response
+from ..data.sampling import systematic_rows
+from ..data.table import Table
+from .ranks import learn_knots, scores_of
+
+_FEWEST_ROWS = 20  # for any value to be called wild
+_FEW, _FEW_SHARE = 3, 0.005  # more than both are a part of the distribution
+_APART = 3.0  # times as far from the median as any other value
+_LEAST_ROOT = 3.0  # of a count that is wild
+_MOST_ROWS, _LEAVES, _LEAF = 20_000, 16, 30  # of a tree
+_KURTOSIS, _FARTHEST = 3.5, 6.0  # that normal noise may show; and its standard deviations
+
+
+def wild_rows(table: Table, response: Response, *, counts: bool) -> np.ndarray:
+    """The few rows whose values lie far beyond all others, and that no rule would bring together."""
+    (y, sizes), weights = response.values.T, response.weights
+    centre = np.quantile(y / sizes, 0.5, weights=weights, method="inverted_cdf") * sizes
+    distances = np.abs(np.sqrt(y) - np.sqrt(centre) if counts else y - centre)
+    order = np.argsort(-distances, kind="stable")
+    ranked, reached = distances[order], weights[order].cumsum()
+    few = reached[:-1] <= max(_FEW, _FEW_SHARE * reached[-1])
+    apart = few & (ranked[1:] > 0) & (ranked[:-1] > _APART * ranked[1:])
+    wild = np.zeros(len(y), bool)
+    if apart.any() and reached[-1] >= _FEWEST_ROWS:
+        wild[order[: np.flatnonzero(apart)[-1] + 1]] = True
+        wild &= distances > _LEAST_ROOT * counts
+    if weights[wild].sum() >= _FEW:
+        leaves = _leaves(table, wild, weights, np.arange(len(y)), _FEW, max_depth=3)
+        held, wild_in = (np.bincount(leaves, each)[leaves] for each in (weights, weights * wild))
+        wild &= (wild_in < _FEW) | (wild_in <= 0.75 * held)
+    return wild
+
+
+def has_long_tails(table: Table, response: Response) -> bool:
+    """Whether what a small tree leaves of the numbers has longer tails than normal noise has."""
+    y, weights = response.values[:, 0], response.weights
+    rows = np.arange(len(y)) if len(y) <= _MOST_ROWS else systematic_rows(weights, _MOST_ROWS)
+    scores, total = scores_of(learn_knots(y, weights), y)[0], weights.sum()
+    leaves = _leaves(table, scores, weights, rows, max(_LEAF, total / 50), max_leaf_nodes=_LEAVES)
+    held, y = np.bincount(leaves, weights)[leaves], (y - y[0]) / np.ptp(y)
+    squares = (y - np.bincount(leaves, weights * y)[leaves] / held) ** 2
+    pooled = np.average(squares, weights=weights) + 1e-12
+    squares /= (np.bincount(leaves, weights * squares)[leaves] + pooled) / (held + 1)
+    kurtosis = np.average(squares**2, weights=weights)
+    return bool(kurtosis > _KURTOSIS + 2 * np.sqrt(24 / total) or squares.max() > _FARTHEST**2)
+
+
+def _leaves(
+    table: Table, y: np.ndarray, weights: np.ndarray, rows: np.ndarray, fewest: float, **size: Any
+) -> np.ndarray:
+    """Each row's leaf in a regression tree that is grown on some `rows`."""
+    from sklearn.tree import DecisionTreeRegressor
+
+    ranks = np.empty((table.n_rows, len(table.values)), np.float32, order="F")
+    for column, values in zip(ranks.T, table.values, strict=True):
+        column[:] = np.unique(values, return_inverse=True)[1]
+    share = min((fewest - 0.5) / weights.sum(), 0.5)
+    tree = DecisionTreeRegressor(min_weight_fraction_leaf=share, random_state=0, **size)
+    sampled = None if len(rows) < len(y) else weights
+    return tree.fit(ranks[rows], y[rows], sampled).apply(ranks)
