@@ -27,6 +27,11 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
     return cast(F, njit(**_INNER)(function))
 
 
+def routine[F: Callable[..., Any]](function: F) -> F:
+    """Compile a function that kernels call, and that is too long to be worth a copy in each."""
+    return cast(F, njit(**_INNER | {"forceinline": False})(function))
+
+
 def entry[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls; it releases the GIL and is cached on disk."""
     # Numba notices edits to this function's file only, not to the kernels that it calls.

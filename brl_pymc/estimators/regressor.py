@@ -160,7 +160,8 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
         return read_response(self.family, y, exposure, sample_weight)
 
     def _learn(self, table: Table, response: Response) -> tuple[Table, Response, Family]:
-        check_choice("ranks", self.ranks, ("auto", True, False))
+        if self.ranks not in ("auto", True, False):
+            raise ValueError(f"ranks must be True, False or 'auto', not {self.ranks!r}.")
         counts, self._wild = self.family == "poisson", ""
         if self.drop_wild and (wild := wild_rows(table, response, counts=counts)).any():
             self._wild = _wild_remark(response, wild)

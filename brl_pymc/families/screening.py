@@ -18,7 +18,7 @@ _KURTOSIS, _FARTHEST = 3.5, 6.0  # that normal noise may show; and its standard 
 
 
 def wild_rows(table: Table, response: Response, *, counts: bool) -> np.ndarray:
-    """The few rows whose values lie far beyond all others, and that no rule would bring together."""
+    """The few rows whose values lie far beyond all others, unless a rule could unite them."""
     (y, sizes), weights = response.values.T, response.weights
     centre = np.quantile(y / sizes, 0.5, weights=weights, method="inverted_cdf") * sizes
     distances = np.abs(np.sqrt(y) - np.sqrt(centre) if counts else y - centre)

@@ -54,7 +54,7 @@ class FamilyDraws:
         return self.showing(source[..., :1])
 
     def moments(self) -> Ensemble:
-        """Of the figures that `variances` and `score_moments` take, once they have been averaged."""
+        """Of the figures whose averages `variances` and `score_moments` take."""
         theta, means = self.ensemble.theta, self.means().theta[..., 0]
         gaps = means - np.median(means[:, 0])  # or squares could lose all their digits
         figures = [gaps, gaps**2, self.family.noise(theta, self.shared)]

@@ -1,7 +1,7 @@
 """The mean and the variance of each sampled rule's numbers, where its theta is of their scores.
 
 Ranks keep long tails from earning rules, but a mean depends on just those tails. So a rule's
-numbers get a Dirichlet process: its prior is what theta says of them, with the weight of a few rows.
+numbers get a Dirichlet process: its prior is what theta says of them, with the weight of two rows.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..families.ranks import numbers_of
 from .draws import Training
 from .predictions import Ensemble, distinct_rows
 
-PRIOR_ROWS = 5.0
+PRIOR_ROWS = 2.0
 _NODES = 15
 
 

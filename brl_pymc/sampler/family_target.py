@@ -12,6 +12,7 @@ from ..families.survival import Survival
 from ..rules.antecedents import Antecedents
 from ..rules.conjunctions import Conjunctions
 from ..rules.prior import FEWEST_ROWS, Priors
+from .kinds import Kind
 from .lanes import LANES
 from .moves.shared import SharedTerms
 from .moves.tempering import Rules
@@ -85,7 +86,7 @@ def make_family_target(
     fewest = min(FEWEST_ROWS, weights.sum()) * isinstance(basis, Conjunctions)
     fixed = float(fewest), hyperprior_of(family), float(weights.sum())
     outcomes = _outcomes(family, values, weights, places)
-    terms = SharedTerms(priors.alpha, aligned_zeros(0), family, *fixed, *outcomes)
+    terms = SharedTerms(priors.alpha, aligned_zeros(0), Kind.of(family), *fixed, *outcomes)
     problem = Problem(rows, terms, make_prior(basis, priors, capacity))
     pairs = first_pairs(basis, bits, codes, whole_weights(weights)[0])
     given: dict[str, Any] = {"family": family, "values": values, "weights": weights}

@@ -12,7 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from ..data.compiled import by_type, kernel
+from ..data.compiled import by_type, kernel, routine
 from .blocks import (
     ROWS,
     WORDS,
@@ -195,7 +195,7 @@ def _bank_outside(cells: Sums, statistics: np.ndarray, some: Any, others: Any) -
         _bank(cells, statistics, cells.listed[turn], turn)
 
 
-@kernel
+@routine
 def _collect(cells: Sums, sums: np.ndarray, length: int, sign: float) -> None:
     """Add the banks to `sums`, or take them away; and clear them."""
     banks = cells.banks.flat
@@ -209,13 +209,13 @@ def _collect(cells: Sums, sums: np.ndarray, length: int, sign: float) -> None:
             banks[first + place] = 0.0
 
 
-@kernel
+@routine
 def set_prior(terms: Any, cells: Sums) -> None:
     for place, value in enumerate(prepare(terms.family, terms.alpha)):
         cells.prior[place] = value
 
 
-@kernel
+@routine
 def evaluate(terms: Any, cells: Sums, count: int) -> None:
     """Find the log evidence of the first so many of `cells.trial`."""
     trial, step = cells.trial, cells.trial.shape[1]
@@ -232,11 +232,9 @@ def _score(terms: Any, cells: Sums, cell: int) -> float:
     return cells.trial[3, np.uint64(cell)] - FORBIDDEN * too_few
 
 
-@log_likelihood.register(SumRows)
-def _log_likelihood(
-    rows: SumRows, terms: Any, cells: Sums, rules: np.ndarray, length: int
-) -> tuple[float, int]:
-    statistics = terms.table if len(terms.table) else rows.statistics
+@routine
+def _split(rows: SumRows, statistics: np.ndarray, cells: Sums, rules: Any, length: int) -> None:
+    """Give each row to the first of rules[:length] that matches it, and sum the cells."""
     sums, candidate = cells.sums[0], cells.sets[2]
     for position in range(length, -1, -1):  # so that an earlier rule overwrites a later one
         _match(rows, cells, rules[position] if position < length else NOTHING)
@@ -248,10 +246,16 @@ def _log_likelihood(
         _bank(cells, statistics, row, row)
     _collect(cells, sums, length, 1.0)
     cells.anchored[0] = False
-
     for position in range(length + 1):
         for which in range(3):
             cells.trial[which, position] = sums[position, which]
+
+
+@log_likelihood.register(SumRows)
+def _log_likelihood(
+    rows: SumRows, terms: Any, cells: Sums, rules: np.ndarray, length: int
+) -> tuple[float, int]:
+    _split(rows, terms.table if len(terms.table) else rows.statistics, cells, rules, length)
     set_prior(terms, cells)
     evaluate(terms, cells, length + 1)
     before = cells.score_before
@@ -261,9 +265,10 @@ def _log_likelihood(
     return before[length + 1], 0
 
 
-@kernel
-def _overlap(rows: SumRows, statistics: np.ndarray, cells: Sums, length: int) -> None:
-    """Sum the candidate's rows by cell."""
+@routine
+def _overlap(rows: SumRows, statistics: np.ndarray, cells: Sums, rule: int, length: int) -> None:
+    """Sum the rule's rows by cell."""
+    _match(rows, cells, rule)
     candidate, overlap, known = cells.sets[2], cells.sums[2], cells.sets[0]
     extra, lacking, source = _count_outside(cells, candidate, known), 0, -1
     if 2 * extra > len(statistics):
@@ -294,8 +299,7 @@ def _overlap(rows: SumRows, statistics: np.ndarray, cells: Sums, length: int) ->
 def _score_insertions(
     rows: SumRows, terms: Any, cells: Sums, _: int, length: int, rule: int, out: np.ndarray
 ) -> float:
-    _match(rows, cells, rule)
-    _overlap(rows, terms.table if len(terms.table) else rows.statistics, cells, length)
+    _overlap(rows, terms.table if len(terms.table) else rows.statistics, cells, rule, length)
     for which in range(3):
         taken = 0.0
         for back in range(length + 1):

@@ -6,17 +6,15 @@ may be anything from the prior's to one over the root of the number of rows.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...data.compiled import by_type, kernel
-from ...families.normal import Normal
-from ...families.poisson import Poisson
-from ...families.survival import Survival
+from ...data.compiled import kernel
+from ..kinds import POISSON, Kind, log_rest_of_counts
 from ..lanes import LANES, load_lanes, store_lanes
 from ..stream import log_uniform, symmetric, uniform
-from ..sums import Sums, evaluate, log_evidence, prepare, set_prior
+from ..sums import Sums, evaluate, set_prior
 from .alpha import update_alpha, with_alpha
 
 _LONGEST_STEP = 4.0
@@ -26,38 +24,20 @@ _BASELINE_STEP = 5.0  # over the root of the events that bear on it
 class SharedTerms(NamedTuple):
     alpha: np.ndarray  # the shared parameters, and last the log likelihood that no list changes
     table: np.ndarray  # the rows' statistics if those depend on `alpha`, and else empty
-    family: Any
+    family: Kind
     fewest: float  # the weight that a cell must hold
     hyperprior: np.ndarray  # (2, parameter): means and standard deviations
     weight: float  # of all rows
-    # (kind, column), for `_update_rows`. Counts: the distinct counts, exposures and their weights.
+    # (kind, column). Counts: the distinct counts, exposures and their weights.
     # Times: each row's part of the baseline, its time in that part, its weight and its place.
     outcomes: np.ndarray
     events: np.ndarray  # in each part of the baseline
-
-
-for _family in Normal, Poisson, Survival:
-    prepare.register(_family)(_family.prepare)
-    log_evidence.register(_family)(_family.log_evidence)
-_log_rest_of_counts = kernel(Poisson.log_rest)
 
 
 @with_alpha.register(SharedTerms)
 def _with_alpha(terms: SharedTerms, alpha: np.ndarray, table: np.ndarray) -> SharedTerms:
     _, _, family, fewest, hyperprior, weight, outcomes, events = terms
     return SharedTerms(alpha, table, family, fewest, hyperprior, weight, outcomes, events)
-
-
-@by_type
-def _log_rest(family: Any, terms: SharedTerms, cells: Sums, changed: int) -> Any:
-    """The log likelihood that no list changes, after a step of one parameter."""
-
-
-@by_type
-def _update_baseline(
-    family: Any, terms: SharedTerms, cells: Sums, length: int, beta: float, stream: np.ndarray
-) -> None:
-    """Update the parameters on which the rows' statistics depend."""
 
 
 @update_alpha.register(SharedTerms)
@@ -74,15 +54,15 @@ def _update_shared(
         )
         log_ratio = _shift(terms, which, step * symmetric(stream))
         set_prior(terms, cells)
-        proposed, rest = (
-            _evidence(terms, cells, length),
-            _log_rest(terms.family, terms, cells, which),
-        )
+        proposed, rest = _evidence(terms, cells, length), alpha[last]
+        if terms.family.number == POISSON and which == last - 1:  # the overdispersion
+            rest = _rest_of_counts(terms, cells)
         if log_ratio + beta * (proposed + rest - evidence - alpha[last]) > log_uniform(stream):
             evidence, alpha[last] = proposed, rest
         else:
             alpha[which] = old
-    _update_baseline(terms.family, terms, cells, length, beta, stream)
+    if len(terms.events):
+        _update_hazards(terms.family, terms, cells, length, beta, stream)
 
 
 @kernel
@@ -102,36 +82,22 @@ def _shift(terms: SharedTerms, which: int, step: float) -> float:
     return -step * (old + step / 2) / terms.hyperprior[1, which] ** 2
 
 
-@_log_rest.register(Normal)
-@_log_rest.register(Survival)
-def _same_rest(family: Any, terms: SharedTerms, cells: Sums, changed: int) -> float:
-    return terms.alpha[len(terms.alpha) - 1]
-
-
-@_log_rest.register(Poisson)
-def _rest_of_counts(family: Poisson, terms: SharedTerms, cells: Sums, changed: int) -> float:
-    if changed < 2:  # only the overdispersion bears on it
-        return terms.alpha[len(terms.alpha) - 1]
+@kernel
+def _rest_of_counts(terms: SharedTerms, cells: Sums) -> float:
     outcomes, n, total = terms.outcomes, terms.outcomes.shape[1], 0.0
     for at in range(0, n, LANES):
         counts, exposures = load_lanes(outcomes, at), load_lanes(outcomes, n + at)
-        store_lanes(cells.trial[3], 0, _log_rest_of_counts(family, terms.alpha, counts, exposures))
+        store_lanes(
+            cells.trial[3], 0, log_rest_of_counts(terms.family, terms.alpha, counts, exposures)
+        )
         for lane in range(LANES):
             total += outcomes[2, at + lane] * cells.trial[3, lane]
     return total
 
 
-@_update_baseline.register(Normal)
-@_update_baseline.register(Poisson)
-def _no_baseline(
-    family: Any, terms: SharedTerms, cells: Sums, length: int, beta: float, stream: np.ndarray
-) -> None:
-    pass
-
-
-@_update_baseline.register(Survival)
+@kernel
 def _update_hazards(
-    family: Survival, terms: SharedTerms, cells: Sums, length: int, beta: float, stream: np.ndarray
+    family: Kind, terms: SharedTerms, cells: Sums, length: int, beta: float, stream: np.ndarray
 ) -> None:
     """Step each part's log hazard, and then all together, which the ratios can make up for."""
     alpha, at_risk, n_parts = terms.alpha, cells.spare, len(terms.events)
@@ -165,7 +131,7 @@ def _update_hazards(
 
 
 @kernel
-def _time_at_risk(family: Survival, terms: SharedTerms, cells: Sums, length: int) -> None:
+def _time_at_risk(family: Kind, terms: SharedTerms, cells: Sums, length: int) -> None:
     """Set cells.spare[part, position] to the time that each cell spends in each part."""
     outcomes, at_risk, passing = terms.outcomes, cells.spare, cells.spare[len(terms.events)]
     row = outcomes.shape[1] - 1  # they are in order of time
@@ -183,7 +149,7 @@ def _time_at_risk(family: Survival, terms: SharedTerms, cells: Sums, length: int
 
 
 @kernel
-def _tabulate_exposures(family: Survival, terms: SharedTerms) -> None:
+def _tabulate_exposures(family: Kind, terms: SharedTerms) -> None:
     outcomes, table, row, before = terms.outcomes, terms.table, 0, 0.0
     for place in range(len(table)):
         table[place, 1] = 0.0
