@@ -67,7 +67,7 @@ class FamilyTarget(Target):
         return float(self.weights.sum()) / 2
 
     def cost(self) -> float:
-        return 1e-9 * (110 + 0.14 * self.n_rows + 14 * (self.typical_length + 1))
+        return 1e-9 * (140 + 0.17 * self.n_rows + 16 * (self.typical_length + 1))
 
 
 def make_family_target(

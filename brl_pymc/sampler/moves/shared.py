@@ -17,6 +17,7 @@ from ..stream import log_uniform, symmetric, uniform
 from ..sums import Sums, evaluate, set_prior
 from .alpha import update_alpha, with_alpha
 
+_PASSES = 4  # over the parameters whose step takes no pass over the rows
 _LONGEST_STEP = 4.0
 _BASELINE_STEP = 5.0  # over the root of the events that bear on it
 
@@ -47,7 +48,12 @@ def _update_shared(
     """`cells.trial` holds the list's sums, as `log_likelihood` left them."""
     alpha, last = terms.alpha, len(terms.alpha) - 1
     evidence = _evidence(terms, cells, length)
-    for which in range(last - len(terms.events)):
+    n_scalars = last - len(terms.events)
+    for move in range(_PASSES * n_scalars):
+        which = move % n_scalars
+        by_row = terms.family.number == POISSON and which == last - 1  # the overdispersion
+        if by_row and move >= n_scalars:
+            continue
         old, step = (
             alpha[which],
             _LONGEST_STEP * (terms.weight + 1) ** (-(uniform(stream) ** 2) / 2),
@@ -55,7 +61,7 @@ def _update_shared(
         log_ratio = _shift(terms, which, step * symmetric(stream))
         set_prior(terms, cells)
         proposed, rest = _evidence(terms, cells, length), alpha[last]
-        if terms.family.number == POISSON and which == last - 1:  # the overdispersion
+        if by_row:
             rest = _rest_of_counts(terms, cells)
         if log_ratio + beta * (proposed + rest - evidence - alpha[last]) > log_uniform(stream):
             evidence, alpha[last] = proposed, rest
