@@ -21,6 +21,7 @@ nav:
   - index.md
   - Guide:
       - rule-lists.md
+      - outcomes.md
       - editing.md
       - validation.md
       - weights.md
@@ -38,6 +39,7 @@ nav:
       - export.md
   - Method:
       - model.md
+      - families.md
       - antecedents.md
       - sampler.md
       - printed-list.md
