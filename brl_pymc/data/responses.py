@@ -44,6 +44,11 @@ class Response(Labels):
     def take(self, rows: Any) -> Self:
         return replace(super().take(rows), values=self.values[rows])
 
+    def distinct(self) -> tuple[np.ndarray, np.ndarray]:
+        """The different values (2, value) and their weights, whatever the order of the rows."""
+        values, which = distinct_values(self.values)
+        return values.T, np.bincount(which, self.weights)
+
     def weighed(self, design: Design) -> Self:
         """With the user's positive weights as evidence."""
         sampling = read_sampling(self.weights, design.groups, design.weight_type)
@@ -58,6 +63,12 @@ class Response(Labels):
         seen, size = self.values.T[::-1] if self.censored else self.values.T
         expected = size * (sampling.counts @ seen) / (sampling.counts @ size)
         return evidence(sampling, self.codes, 1, (seen - expected) / (self.censored or size**0.5))
+
+
+def distinct_values(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The different rows of `values` (row, 2) in order, and which one each row is."""
+    pairs, which = np.unique(values[:, 0] + 1j * values[:, 1], return_inverse=True)
+    return np.column_stack([pairs.real, pairs.imag]), which
 
 
 def read_response(family: str, y: Any, exposure: Any = None, sample_weight: Any = None) -> Response:

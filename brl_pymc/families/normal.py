@@ -30,11 +30,11 @@ class Normal(NamedTuple):
 
     @classmethod
     def learn(cls, response: Response, *, ranked: bool = False) -> Self:
-        y, weights = response.values[:, 0], response.weights
+        (y, _), weights = response.distinct()
         if np.ptp(y) == 0:
             raise ValueError(
                 f"The target {response.name!r} is constant: it is {y[0]:g} in all rows "
-                f"(n_samples={len(y)}), so there is nothing to predict."
+                f"(n_samples={len(response)}), so there is nothing to predict."
             )
         if ranked:
             return cls(0.0, 1.0, learn_knots(y, weights))

@@ -26,11 +26,11 @@ class Poisson(NamedTuple):
 
     @classmethod
     def learn(cls, response: Response) -> Self:
-        (counts, exposures), weights = response.values.T, response.weights
+        (counts, exposures), weights = response.distinct()
         if np.ptp(rates := counts / exposures) == 0:
             raise ValueError(
                 f"The target {response.name!r} is constant: its rate is {rates[0]:g} in all rows "
-                f"(n_samples={len(rates)}), so there is nothing to predict."
+                f"(n_samples={len(response)}), so there is nothing to predict."
             )
         rate = weights @ counts / (weights @ exposures)
         variance = np.average((rates - rate) ** 2, weights=weights * exposures)

@@ -14,7 +14,7 @@ _FEW, _FEW_SHARE = 3, 0.005  # more than both are a part of the distribution
 _APART = 3.0  # times as far from the median as any other value
 _LEAST_ROOT = 3.0  # of a count that is wild
 _MOST_ROWS, _LEAVES, _LEAF = 20_000, 16, 30  # of a tree
-_KURTOSIS, _FARTHEST = 3.5, 6.0  # that normal noise may show; and its standard deviations
+_KURTOSIS, _FARTHEST = 3.5, 5.0  # that normal noise may show; and its standard deviations
 
 
 def wild_rows(table: Table, response: Response, *, counts: bool) -> np.ndarray:
@@ -46,9 +46,11 @@ def has_long_tails(table: Table, response: Response) -> bool:
     held, y = np.bincount(leaves, weights)[leaves], (y - y[0]) / np.ptp(y)
     squares = (y - np.bincount(leaves, weights * y)[leaves] / held) ** 2
     pooled = np.average(squares, weights=weights) + 1e-12
-    squares /= (np.bincount(leaves, weights * squares)[leaves] + pooled) / (held + 1)
-    kurtosis = np.average(squares**2, weights=weights)
-    return bool(kurtosis > _KURTOSIS + 2 * np.sqrt(24 / total) or squares.max() > _FARTHEST**2)
+    of_leaf = np.bincount(leaves, weights * squares)[leaves] + pooled
+    kurtosis = np.average((squares * (held + 1) / of_leaf) ** 2, weights=weights)
+    # A value would hide itself in its own leaf's variance.
+    farthest = np.max(squares * held / (of_leaf - np.minimum(weights, 1) * squares))
+    return bool(kurtosis > _KURTOSIS + 2 * np.sqrt(24 / total) or farthest > _FARTHEST**2)
 
 
 def _leaves(

@@ -32,15 +32,15 @@ class Survival(NamedTuple):
 
     @classmethod
     def learn(cls, response: Response) -> Self:
-        (times, events), weights = response.values.T, response.weights
+        (times, events), weights = response.distinct()
         if not (n_events := weights @ events):
             raise ValueError(
-                f"No row has the event {response.name!r}: all {len(times):,} are censored, so "
+                f"No row has the event {response.name!r}: all {len(response):,} are censored, so "
                 "there is no hazard to estimate. The event is 1 or True where it happened."
             )
         if np.ptp(times) == 0:
             raise ValueError(
-                f"The time is constant: it is {times[0]:g} in all rows (n_samples={len(times)}). "
+                f"The time is constant: it is {times[0]:g} in all rows (n_samples={len(response)}). "
                 "To predict the event alone, use BayesianRuleListClassifier."
             )
 

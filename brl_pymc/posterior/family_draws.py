@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from ..data.bitsets import transpose
+from ..data.responses import distinct_values
 from ..families.normal import Normal
 from .draws import Posterior
 from .predictions import Ensemble
@@ -97,7 +98,7 @@ class FamilyDraws:
 
 def log_rests(family: Any, shared: np.ndarray, values: np.ndarray) -> np.ndarray:
     """`Family.log_rest` of some rows (row, 2) in each draw, as (draw, row)."""
-    distinct, which = np.unique(values, axis=0, return_inverse=True)
+    distinct, which = distinct_values(values)
     return np.array([family.log_rest(one, *distinct.T) for one in shared])[:, which]
 
 

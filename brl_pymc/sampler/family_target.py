@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..data.grouped import gather, merge_rows, whole_weights
+from ..data.responses import distinct_values
 from ..families.family import Family, hyperprior_of, log_hyperprior
 from ..families.poisson import Poisson
 from ..families.survival import Survival
@@ -83,12 +84,17 @@ def make_family_target(
     codes = np.zeros(len(weights), np.int64)
     kept, places = merge_rows(bits, codes)
     rows = sum_rows(gather(bits, np.pad(kept, (0, -len(kept) % 64), constant_values=-1)), len(kept))
+    pairs = first_pairs(basis, bits, codes, whole_weights(weights)[0])
+    # Sums must not depend on the order of the rows, even in their last digits: ties would break.
+    distinct, which = distinct_values(values)
+    kinds, kind_of_row = np.unique(places * len(distinct) + which, return_inverse=True)
+    places, which = np.divmod(kinds, len(distinct))
+    values, weights = distinct[which], np.bincount(kind_of_row, weights)
     fewest = min(FEWEST_ROWS, weights.sum()) * isinstance(basis, Conjunctions)
     fixed = float(fewest), hyperprior_of(family), float(weights.sum())
     outcomes = _outcomes(family, values, weights, places)
     terms = SharedTerms(priors.alpha, aligned_zeros(0), Kind.of(family), *fixed, *outcomes)
     problem = Problem(rows, terms, make_prior(basis, priors, capacity))
-    pairs = first_pairs(basis, bits, codes, whole_weights(weights)[0])
     given: dict[str, Any] = {"family": family, "values": values, "weights": weights}
     target = FamilyTarget(problem, basis, priors, capacity, pairs, places=places, **given)
     rows.statistics[:] = target.statistics(priors.alpha)
@@ -104,7 +110,7 @@ def _outcomes(
         by_time = np.array([part, into, weights, places]).take(np.argsort(part), axis=1)
         return by_time, np.bincount(part, weights * values[:, 1], len(family.knots) - 1)
     if isinstance(family, Poisson):
-        distinct, which = np.unique(values, axis=0, return_inverse=True)
+        distinct, which = distinct_values(values)
         outcomes = np.tile([[0.0], [1.0], [0.0]], -(-len(distinct) // LANES) * LANES)
         outcomes[:, : len(distinct)] = *distinct.T, np.bincount(which, weights)
         return outcomes, np.empty(0)

@@ -3,6 +3,7 @@
 import json
 import pickle
 import sqlite3
+import warnings
 from contextlib import closing
 from copy import copy
 
@@ -60,7 +61,7 @@ def test_predictions_and_intervals_are_near_the_truth(family, predict_with):
 @pytest.mark.parametrize("wild", [1e9, -40, 12])
 def test_a_wild_value_earns_no_rule(wild):
     _, X, y = fitted("normal")
-    with pytest.warns(Warning) as caught:
+    with warnings.catch_warnings(record=True, action="always") as caught:
         model = estimator("normal").fit(X, y.mask(y.index == 7, wild))
     assert any("1 row was left out" in str(each.message) for each in caught) == (wild != 12)
     assert ("left out" in str(model.rule_list_)) == (wild != 12)
@@ -69,10 +70,9 @@ def test_a_wild_value_earns_no_rule(wild):
 
 
 def test_a_few_extreme_values_that_a_rule_explains_are_kept():
-    X, effect = table(2000)
-    rare = X["noise"] > 2.6
+    X, effect = table(1000)
+    rare = X["flagged"] = X.index % 200 == 0
     model = estimator("normal").fit(X, outcome("normal", effect)[0] + 1000 * rare)
-    assert 5 <= rare.sum() <= 10
     assert np.median(model.predict(X[rare])) > 600
 
 
@@ -158,7 +158,7 @@ def test_a_bare_pm_sample_takes_a_family():
 
 
 @pytest.mark.parametrize("family", ["poisson", "survival"])
-def test_counts_of_rows_are_repeats_and_groups_widen_intervals(family):
+def test_counts_of_rows_are_repeats_and_a_group_of_copies_is_one_row(family):
     X, effect = table(150)
     y, counts = outcome(family, effect)[0], np.resize([1, 0, 3], 150)
     repeated = np.arange(150).repeat(counts)
@@ -167,9 +167,9 @@ def test_counts_of_rows_are_repeats_and_groups_widen_intervals(family):
     assert_allclose(weighted.predict(X), plain.predict(X))
     grouped = estimator(family).fit(X.iloc[repeated], y.iloc[repeated], groups=repeated)
     assert_allclose(grouped.weighting_.effective_rows, 100)
-    assert (
-        np.ptp(grouped.predict_interval(X), 1).mean() > np.ptp(plain.predict_interval(X), 1).mean()
-    )
+    once = estimator(family).fit(X[counts > 0], y[counts > 0])
+    widths = [np.ptp(each.with_rules([]).rule_list_.intervals) for each in (grouped, once)]
+    assert_allclose(*widths, rtol=0.3)
 
 
 def test_survival_curves_follow_kaplan_meier():

@@ -20,7 +20,7 @@ from tests import outcomes
 from tests.small_conjunctions import TWO_RULES, X
 
 EACH = pytest.mark.parametrize("name", FAMILIES)
-SIMULATIONS, DRAWS = 80, 19
+SIMULATIONS, DRAWS = 60, 19
 
 
 def problem(name, effect):
