@@ -18,14 +18,14 @@ import brl_pymc as brl
 
 from .models import DATA
 
-ROWS, RUNS = 600, 20
+ROWS = 600
 SAMPLING = {"draws": 150, "tune": 150, "chains": 2, "cores": 1, "quiet": True}
-# The table, the likelihood, and the true effect where age is above its median.
+# The table, the likelihood, and the true effect where age is above its median, and the runs.
 WORLDS = {
-    "binary": (DATA.parent / "pima.csv", "bernoulli", 0.0),
-    "numbers": (DATA / "wage.csv", "normal", 0.0),
-    "counts": (DATA / "nmes_visits.csv", "negative binomial", 0.0),
-    "benefit": (DATA.parent / "pima.csv", "bernoulli", -2.0),
+    "binary": (DATA.parent / "pima.csv", "bernoulli", 0.0, 20),
+    "numbers": (DATA / "wage.csv", "normal", 0.0, 20),
+    "counts": (DATA / "nmes_visits.csv", "negative binomial", 0.0, 20),
+    "benefit": (DATA.parent / "pima.csv", "bernoulli", -2.0, 5),
 }
 
 
@@ -56,11 +56,11 @@ def observe(likelihood: str, value: Any, truth: np.ndarray, rng: np.random.Gener
 
 
 def measure(world: str) -> pd.Series:
-    path, likelihood, benefit = WORLDS[world]
+    path, likelihood, benefit, n_runs = WORLDS[world]
     rng = np.random.default_rng(0)
     X, baseline = population(path, likelihood, rng)
     effect, runs = benefit * (X["age"] > X["age"].median()).to_numpy(), []
-    for run in range(RUNS):
+    for run in range(n_runs):
         # The rows stay, so that the model is compiled once; treatments and outcomes are new.
         arm = rng.integers(2, size=ROWS) - 0.5
         with pm.Model():

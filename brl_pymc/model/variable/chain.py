@@ -25,7 +25,7 @@ _SETTLED, _COOLED = 0.02, 0.3
 _PROPOSAL_UPDATES = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
 _RIDGE_SEARCHES = (0.02, 0.3, 0.6)
 _FIRST_BETA = 0.1
-_MOST_STEPS = 4
+_MOST_OFFERS, _MOST_STEPS = 30, 4
 _WANTED_OFFER_RATE, _WANTED_VALUES_RATE = 0.6, 0.75
 
 
@@ -193,9 +193,8 @@ class VariableSampler:
 
 
 def _usual_proposals(length: float, n_rows: int) -> int:
-    """At least what the rest of a draw costs anyway; and more for long lists, which mix slowly."""
-    in_a_millisecond = 1e7 / (4000 + n_rows + 100 * length)
-    return round(max(in_a_millisecond, 400) + min(25 * length**2, 20 * in_a_millisecond))
+    """Long lists mix far more slowly. The limit on them keeps a draw to some 30 milliseconds."""
+    return round(400 + min(25 * length**2, 2e8 / (4000 + n_rows + 100 * length)))
 
 
 def _adapt_rates(kept: Adapted, offered: float, taken: float, progress: float) -> None:
@@ -203,4 +202,4 @@ def _adapt_rates(kept: Adapted, offered: float, taken: float, progress: float) -
     kept.angle *= math.exp(gain * (taken - _WANTED_VALUES_RATE))
     kept.angle = min(max(kept.angle, 0.01), math.pi / 2)
     kept.offers *= math.exp(gain * (_WANTED_OFFER_RATE - offered))
-    kept.offers = min(max(kept.offers, 1.0), 2 + kept.length)
+    kept.offers = min(max(kept.offers, 1.0), _MOST_OFFERS)
