@@ -38,7 +38,7 @@ class Adapted:
     variance: np.ndarray  # of each row's value
     ridges: list[Ridge] = field(default_factory=list)
     length: float = 0.0  # a typical list's
-    offers: float = 1.0  # into which a draw's slot updates are split
+    offers: float = 1.0  # how many lists a draw offers to the Metropolis test
     angle: float = 1.0  # of a Hamiltonian step
 
 

@@ -21,11 +21,11 @@ from .rows import ListDensity
 
 # Both log(sigma) and asinh(mu / MU_UNIT) are Student's t. That suits logits and logs, and costs an
 # outcome on any other scale only a few nats, once.
-DEGREES, SCALE, MU_UNIT = 3.0, 0.8, 2.5
+_DEGREES, _SCALE, MU_UNIT = 3.0, 0.8, 2.5
 _LOG_PEAK = (
-    math.lgamma((DEGREES + 1) / 2)
-    - math.lgamma(DEGREES / 2)
-    - math.log(SCALE * math.sqrt(DEGREES * math.pi))
+    math.lgamma((_DEGREES + 1) / 2)
+    - math.lgamma(_DEGREES / 2)
+    - math.log(_SCALE * math.sqrt(_DEGREES * math.pi))
 )
 
 
@@ -124,7 +124,7 @@ def log_sigma_density(sigma: Any, xp: Any = np) -> Any:
 
 
 def _log_t(x: Any, xp: Any) -> Any:
-    return _LOG_PEAK - (DEGREES + 1) / 2 * xp.log1p(x**2 / (DEGREES * SCALE**2))
+    return _LOG_PEAK - (_DEGREES + 1) / 2 * xp.log1p(x**2 / (_DEGREES * _SCALE**2))
 
 
 def random_mu() -> TensorVariable:
@@ -137,7 +137,7 @@ def random_sigma() -> TensorVariable:
 
 def _transformed_t(op: type[OwnRV], transform: Any) -> TensorVariable:
     def draw(rng: Any) -> tuple[Any, Any]:
-        rng, x = student_t(DEGREES, 0.0, SCALE, rng=rng, return_next_rng=True)
+        rng, x = student_t(_DEGREES, 0.0, _SCALE, rng=rng, return_next_rng=True)
         return rng, transform(x)
 
     return random_variable(op, draw, [])

@@ -40,7 +40,7 @@ def along(point: Point, direction: Point, distance: float) -> Point:
 class Ridge:
     other: Parts | str  # another BRL variable, or a continuous one
     direction: np.ndarray  # of the latter
-    reference: Point  # of both, for the one whose effect depends on a scale, as in tau * z
+    reference: Point  # fixed values of both, at which `_exchange_rate` is measured
     stride: float
 
     def move(
@@ -48,11 +48,11 @@ class Ridge:
     ) -> Point:
         """In warm-up it only climbs, so that NUTS adapts to the other variable given this one."""
         own, other = rise(parts, point), self._other(point)
-        gearing = self._gearing(parts, density, point, other)
+        rate = self._exchange_rate(parts, density, point, other)
         current = density(point, parts.name).total
         for _ in range(_TRIES):
             distance = self.stride * rng.standard_normal()
-            moved = along(along(point, own, distance), other, -gearing * distance)
+            moved = along(along(point, own, distance), other, -rate * distance)
             proposed = density(moved, parts.name).total
             chance = acceptance(proposed - current)
             if tune:
@@ -66,15 +66,18 @@ class Ridge:
             return rise(self.other, point)
         return {self.other: self.direction}
 
-    def _gearing(self, parts: Parts, density: Density, point: Point, other: Point) -> float:
-        """How far the other must go to undo a rise of 1. It is the same all along the line."""
+    def _exchange_rate(self, parts: Parts, density: Density, point: Point, other: Point) -> float:
+        """How far the other must go to undo a rise of 1; for z in tau * z that depends on tau.
+
+        It is measured at the reference, so that it is the same all along the line.
+        """
         base, nudge = point | self.reference, _NUDGE * self.stride
         here, ours, theirs = (
             density(along(base, direction, nudge), parts.name).gradient.sum()
             for direction in ({}, {parts.name: np.ones(())}, other)
         )
-        gearing = (ours - here) / (theirs - here) if theirs != here else 1.0
-        return gearing if math.isfinite(gearing) else 1.0
+        rate = (ours - here) / (theirs - here) if theirs != here else 1.0
+        return rate if math.isfinite(rate) else 1.0
 
 
 def find_ridge(

@@ -13,7 +13,7 @@ from .density import Density, Point
 
 # Where the density is no parabola, a row's curvature is at least this times its squared slope.
 # A flat or convex stretch would otherwise promise a few rows a gain without bound.
-LEAST_CURVATURE = 0.15
+_LEAST_CURVATURE = 0.15
 
 
 class Surrogate(NamedTuple):
@@ -36,7 +36,7 @@ class Reference:
     centre: np.ndarray
     reach: np.ndarray  # of mixed signs, or a likelihood that ignores a common shift would seem flat
     own: Point  # stand-ins for the variable's parts, on which the rest of a model may depend too
-    least_curvature: float = LEAST_CURVATURE
+    least_curvature: float = _LEAST_CURVATURE
 
     def fit(self, density: Density, point: Point, name: str, stretch: float = 1.0) -> Surrogate:
         reach = stretch * self.reach
@@ -53,4 +53,4 @@ class Reference:
         self.least_curvature = 0.0
         near, far = (self.fit(density, point, name, stretch).curvature for stretch in (1, 3))
         if np.abs(near - far).sum() >= 1e-6 * near.sum():
-            self.least_curvature = LEAST_CURVATURE
+            self.least_curvature = _LEAST_CURVATURE
