@@ -23,7 +23,7 @@ def tictactoe():
     X, y = load_tictactoe()
     settings = {"expected_length": 8, "expected_cardinality": 3, "max_cardinality": 3, "alpha": 1}
     for fold, (train, test) in enumerate(StratifiedKFold(shuffle=True, random_state=0).split(X, y)):
-        clf = BayesianRuleListClassifier(**settings, random_state=fold).fit(
+        clf = BayesianRuleListClassifier(pool="frequent", **settings, random_state=fold).fit(
             X.iloc[train], y.iloc[train]
         )
         lines = sum(name.count(" = x") == 3 for name in clf.rule_list_.antecedents.names)
@@ -38,7 +38,6 @@ def tictactoe():
 def titanic():
     X, y = load_titanic()
     print(score_rules(["sex = male and age = adult", "class = 3rd", "class = 1st"], X, y))
-    print(BayesianRuleListClassifier(random_state=0).fit(X, y).rule_list_)
 
 
 @cache
