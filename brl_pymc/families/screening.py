@@ -12,6 +12,7 @@ from .ranks import learn_knots, scores_of
 _FEWEST_ROWS = 20  # for any value to be called wild
 _FEW, _FEW_SHARE = 3, 0.005  # more than both are a part of the distribution
 _APART = 3.0  # times as far from the median as any other value
+_PURE = 0.75  # of a leaf's rows
 _LEAST_ROOT = 3.0  # of a count that is wild
 _MOST_ROWS, _LEAVES, _LEAF = 20_000, 16, 30  # of a tree
 _KURTOSIS, _FARTHEST = 3.5, 5.0  # that normal noise may show; and its standard deviations
@@ -30,16 +31,25 @@ def wild_rows(table: Table, response: Response, *, counts: bool) -> np.ndarray:
     if apart.any() and reached[-1] >= _FEWEST_ROWS:
         wild[order[: np.flatnonzero(apart)[-1] + 1]] = True
         wild &= distances > _LEAST_ROOT * counts
-    if weights[wild].sum() >= _FEW:
-        leaves = _leaves(table, wild, weights, np.arange(len(y)), _FEW, max_depth=3)
-        held, wild_in = (np.bincount(leaves, each)[leaves] for each in (weights, weights * wild))
-        wild &= (wild_in < _FEW) | (wild_in <= 0.75 * held)
-    return wild
+    return wild & ~_united(table, wild, weights)
+
+
+def _united(table: Table, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Those of the chosen rows that a rule could take, three or more at once, with few others."""
+    if weights[chosen].sum() < _FEW:
+        return np.zeros(len(chosen), bool)
+    leaves = _leaves(table, chosen, weights, np.arange(len(chosen)), _FEW, max_depth=3)
+    held, among = (np.bincount(leaves, each)[leaves] for each in (weights, weights * chosen))
+    return chosen & (among >= _FEW) & (among > _PURE * held)
 
 
 def has_long_tails(table: Table, response: Response) -> bool:
     """Whether what a small tree leaves of the numbers has longer tails than normal noise has."""
     y, weights = response.values[:, 0], response.weights
+    low, median, high = np.quantile(y, [0.1, 0.5, 0.9], weights=weights, method="inverted_cdf")
+    if low < median < high:  # a small group far from the rest is a rule, and no tail
+        kept = ~_united(table, np.abs(y - median) > _APART * (high - low), weights)
+        table, y, weights = table.take(kept), y[kept], weights[kept]
     rows = np.arange(len(y)) if len(y) <= _MOST_ROWS else systematic_rows(weights, _MOST_ROWS)
     scores, total = scores_of(learn_knots(y, weights), y)[0], weights.sum()
     leaves = _leaves(table, scores, weights, rows, max(_LEAF, total / 50), max_leaf_nodes=_LEAVES)

@@ -40,8 +40,8 @@ class Survival(NamedTuple):
             )
         if np.ptp(times) == 0:
             raise ValueError(
-                f"The time is constant: it is {times[0]:g} in all rows (n_samples={len(response)}). "
-                "To predict the event alone, use BayesianRuleListClassifier."
+                f"The time is constant: it is {times[0]:g} in all rows "
+                f"(n_samples={len(response)}). To predict the event alone, use a classifier."
             )
 
         def quantiles(levels: Any) -> np.ndarray:

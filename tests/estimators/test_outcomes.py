@@ -73,7 +73,7 @@ def test_a_few_extreme_values_that_a_rule_explains_are_kept():
     X, effect = table(1000)
     rare = X["flagged"] = X.index % 200 == 0
     model = estimator("normal").fit(X, outcome("normal", effect)[0] + 1000 * rare)
-    assert np.median(model.predict(X[rare])) > 600
+    assert_allclose(model.predict(X[rare]), 1005, 0.02)
 
 
 @pytest.mark.parametrize("kind", ["lognormal", "mostly zero", "overdispersed"])
