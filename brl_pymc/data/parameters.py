@@ -1,17 +1,17 @@
-"""Checks of constructor parameters. Each raises a ValueError that names the parameter."""
+"""Checks of parameters. Each raises a ValueError that names the parameter."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from math import inf
 from numbers import Integral, Real
 from typing import Any
 
-from .table import quoted
+from .cells import quoted
 
 
-def check_choice(name: str, value: Any, choices: Sequence[str]) -> None:
+def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     """Refuse anything but one of some words."""
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {quoted(choices)}, not {value!r}.")
+        raise ValueError(f"{name} must be one of {quoted(choices, len(choices))}, not {value!r}.")
 
 
 def check_whole(name: str, value: Any, least: int, most: float = inf) -> None:
@@ -25,6 +25,12 @@ def check_fraction(name: str, value: Any) -> None:
     """Refuse anything but a number strictly between 0 and 1."""
     if not (isinstance(value, Real) and 0 < float(value) < 1):
         raise ValueError(f"{name} must be a number between 0 and 1, not {value!r}.")
+
+
+def check_positive(name: str, value: Any) -> None:
+    """Refuse anything but a finite number above 0."""
+    if not (isinstance(value, Real) and 0 < float(value) < inf):
+        raise ValueError(f"{name} must be a positive number, not {value!r}.")
 
 
 def check_count(name: str, value: Any) -> None:

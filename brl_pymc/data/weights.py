@@ -14,6 +14,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .parameters import check_choice
+
 WEIGHT_TYPES = ("auto", "counts", "sampling")
 
 
@@ -161,10 +163,7 @@ def read_sampling(
     weights: np.ndarray, groups: Any, weight_type: str, codes: np.ndarray | None = None
 ) -> Sampling:
     """Decide what positive weights mean. `codes` are the rows' classes, if they have any."""
-    if weight_type not in WEIGHT_TYPES:
-        raise ValueError(
-            f"weight_type must be 'auto', 'counts' or 'sampling', not {weight_type!r}."
-        )
+    check_choice("weight_type", weight_type, WEIGHT_TYPES)
     groups = as_codes("groups", groups, len(weights))
     if (weights == 1).all():
         return Sampling(weights, weights, groups)

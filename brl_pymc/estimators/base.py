@@ -123,6 +123,17 @@ class TableModel(Portable, BaseEstimator):
         grid, names = self._named(X, columns)
         return encode_table(grid, columns, names)
 
+    def _read_one_row(self, row: Any, columns: Iterable[Column]) -> Table:
+        """A Series, a dict, a list of values or a table of one row, encoded."""
+        if isinstance(row, pd.Series):
+            row = row.astype(object).to_frame().T
+        elif isinstance(row, np.ndarray | list | tuple) and np.ndim(row) == 1:
+            row = row if isinstance(row[0], dict) else [list(row)]
+        table = self._read_rows(row, columns)
+        if table.n_rows != 1:
+            raise ValueError(f"explain takes one row, not {table.n_rows:,}.")
+        return table
+
     def _named(self, X: Any, columns: tuple[Column, ...]) -> tuple[Grid, list[str] | None]:
         """Columns go by name if these and the training rows have names, else by position."""
         grid = as_grid(X)

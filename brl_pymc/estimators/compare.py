@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from ..data.cells import quoted
 from ..data.parameters import check_choice, check_whole
 from ..data.responses import read_response
-from ..data.table import quoted
 from ..families import FAMILIES
 from ..validation.classes import Classes
 from ..validation.kinds import family_outcome

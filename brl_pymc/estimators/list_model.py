@@ -6,6 +6,7 @@ import xarray as xr
 from sklearn.utils.validation import check_is_fitted
 
 from ..data.columns import Column
+from ..data.parameters import check_choice
 from ..posterior.convergence import Convergence
 from .sampling import SamplingMixin
 
@@ -24,10 +25,7 @@ class ListModel(SamplingMixin):
         return hasattr(self, "rule_list_")
 
     def _uses_posterior(self: Any) -> bool:
-        if self.predict_with not in ("list", "posterior"):
-            raise ValueError(
-                f"predict_with must be 'list' or 'posterior', not {self.predict_with!r}."
-            )
+        check_choice("predict_with", self.predict_with, ("list", "posterior"))
         if self.predict_with == "posterior":
             self._check_average_allowed()
         return self.predict_with == "posterior"

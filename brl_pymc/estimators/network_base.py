@@ -1,6 +1,7 @@
 """What the three network classifiers share."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 from warnings import warn
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NetworkClassifier(TableClassifier):
     """A Bayesian network over the class and the discretised inputs.
 
@@ -39,22 +41,12 @@ class NetworkClassifier(TableClassifier):
         Each limit that the fit ran into; `fit` also warns of them.
     """
 
-    def __init__(
-        self,
-        *,
-        parameters: Parameters = "bayes",
-        bins: int = 5,
-        max_categories: int = 64,
-        include: Iterable[str] | None = None,
-        weight_type: str = "auto",
-        prevalence: Any = None,
-    ) -> None:
-        self.parameters = parameters
-        self.bins = bins
-        self.max_categories = max_categories
-        self.include = include
-        self.weight_type = weight_type
-        self.prevalence = prevalence
+    parameters: Parameters = "bayes"
+    bins: int = 5
+    max_categories: int = 64
+    include: Iterable[str] | None = None
+    weight_type: str = "auto"
+    prevalence: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the bins, the graph and the tables.
@@ -146,11 +138,7 @@ class NetworkClassifier(TableClassifier):
             probability before any input is known, and each column sums to the prediction.
         """
         network = self._network
-        if isinstance(row, pd.Series):
-            row = row.astype(object).to_frame().T
-        states = self._states(row)
-        if states.shape[1] != 1:
-            raise ValueError(f"explain takes one row, not {states.shape[1]:,}.")
+        states = network.states(self._read_one_row(row, network.columns))
         before, shares = explain.contributions(network, states[:, 0])
         seen = [
             (variable.name, (*variable.states, "(unknown)")[state])

@@ -1,6 +1,7 @@
 """The three Bayesian-network classifiers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import pandas as pd
@@ -10,7 +11,6 @@ from ..data.parameters import check_choice, check_fraction, check_whole
 from ..networks.constraints import forced_pairs
 from ..networks.counts import Sample
 from ..networks.independence import Statistic
-from ..networks.network import Parameters
 from ..networks.plan import Parents
 from ..networks.pruning import blanket_of
 from ..networks.skeleton import Testing
@@ -19,6 +19,7 @@ from ..networks.variables import Variable
 from .network_base import NetworkClassifier
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NaiveBayesClassifier(NetworkClassifier):
     """Naive Bayes on a raw table: the class is each input's only parent.
 
@@ -40,24 +41,7 @@ class NaiveBayesClassifier(NetworkClassifier):
         The true share of the second class, or of each class, where the rows have another mix.
     """
 
-    def __init__(
-        self,
-        *,
-        parameters: Parameters = "bayes",
-        bins: int = 5,
-        max_categories: int = 1000,
-        include: Iterable[str] | None = None,
-        weight_type: str = "auto",
-        prevalence: Any = None,
-    ) -> None:
-        super().__init__(
-            parameters=parameters,
-            bins=bins,
-            max_categories=max_categories,
-            include=include,
-            weight_type=weight_type,
-            prevalence=prevalence,
-        )
+    max_categories: int = 1000
 
     def _learn_structure(
         self, variables: tuple[Variable, ...], sample: Sample
@@ -82,6 +66,7 @@ class TANClassifier(NetworkClassifier):
         return list(range(len(variables))), tree_parents(sample)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class MarkovBlanketClassifier(NetworkClassifier):
     """A network of the class's parents, its children and their other parents.
 
@@ -109,38 +94,13 @@ class MarkovBlanketClassifier(NetworkClassifier):
         As in `NaiveBayesClassifier`.
     """
 
-    def __init__(
-        self,
-        *,
-        structure: Literal["score", "pc"] = "score",
-        test: Statistic = "g2",
-        significance: float = 0.01,
-        max_conditioning: int = 5,
-        max_tests: int = 100_000,
-        forced_inputs: Sequence[str] = (),
-        forced_arcs: Sequence[tuple[str, str]] = (),
-        parameters: Parameters = "bayes",
-        bins: int = 5,
-        max_categories: int = 64,
-        include: Iterable[str] | None = None,
-        weight_type: str = "auto",
-        prevalence: Any = None,
-    ) -> None:
-        self.structure = structure
-        self.test = test
-        self.significance = significance
-        self.max_conditioning = max_conditioning
-        self.max_tests = max_tests
-        self.forced_inputs = forced_inputs
-        self.forced_arcs = forced_arcs
-        super().__init__(
-            parameters=parameters,
-            bins=bins,
-            max_categories=max_categories,
-            include=include,
-            weight_type=weight_type,
-            prevalence=prevalence,
-        )
+    structure: Literal["score", "pc"] = "score"
+    test: Statistic = "g2"
+    significance: float = 0.01
+    max_conditioning: int = 5
+    max_tests: int = 100_000
+    forced_inputs: Sequence[str] = ()
+    forced_arcs: Sequence[tuple[str, str]] = ()
 
     @property
     def blanket_(self) -> list[str]:

@@ -9,7 +9,7 @@ import brl_pymc
 
 from ..data.weights import Weighting
 from ..networks.network import Network
-from ..output.export import tables
+from ..networks.tables import cell_names
 from ..rules.decision_list import DecisionList
 from ..validation.fitted import FittedModel
 from .exports import Exports
@@ -82,7 +82,7 @@ class Portable(Exports, FittedModel):
         """All tables as one variable, since netCDF takes quadratic time in their number."""
         import xarray as xr
 
-        cells = tables.cell_names(network)
+        cells = cell_names(network)
         n_draws = min(_NETWORK_DRAWS, 1 + _NETWORK_VALUES // len(cells))
         by_table = self.sample_posterior(draws=n_draws, random_state=0)["posterior"].to_dataset()
         flat = [v.to_numpy().reshape(*v.shape[:2], -1) for v in by_table.data_vars.values()]

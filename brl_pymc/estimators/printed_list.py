@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from ..data.parameters import check_whole
 from ..data.conditions import Conjunction, Missing, count_conditions
 from ..data.labels import Design, Labels, known_labels
 from ..data.table import Table
@@ -21,7 +22,7 @@ from ..posterior.printed.classes import ClassListFinder
 from ..posterior.printed.editing import known_bits, read_rules, require_rows, rule_texts
 from ..posterior.printed.finder import ListFinder
 from ..posterior.printed.scores import score_counts
-from ..posterior.printed.settings import ListSettings, check_length, read_settings
+from ..posterior.printed.settings import ListSettings, read_settings
 from ..rules.antecedents import Antecedents
 from ..rules.capture import class_counts, first_match
 from ..rules.decision_list import DecisionList
@@ -101,14 +102,8 @@ class ListMixin:
                 "No single rule decides the average over the posterior; set predict_with='list' "
                 "to explain the printed list."
             )
-        if isinstance(row, pd.Series):
-            row = row.astype(object).to_frame().T
-        elif isinstance(row, np.ndarray | list | tuple) and np.ndim(row) == 1:
-            row = row if isinstance(row[0], dict) else [list(row)]
-        table = self._read_rows(row, [replace(c, typical=None) for c in self.rule_list_.columns])
-        if table.n_rows != 1:
-            raise ValueError(f"explain takes one row, not {table.n_rows:,}.")
-        return explanation(self.rule_list_, table)
+        columns = [replace(column, typical=None) for column in self.rule_list_.columns]
+        return explanation(self.rule_list_, self._read_one_row(row, columns))
 
     def with_length(self: Any, n_rules: int) -> Any:
         """A copy whose printed list is the best of `n_rules` rules, with no new sampling.
@@ -116,7 +111,7 @@ class ListMixin:
         It has fewer if no longer list predicts better.
         """
         check_is_fitted(self)
-        check_length("n_rules", n_rules)
+        check_whole("n_rules", n_rules, 0)
         return self._with_list(*self._finder().printed(n_rules)).set_params(max_rules=n_rules)
 
     def with_rules(

@@ -1,14 +1,12 @@
 """The part of a rule-list estimator that makes its antecedents and samples its posterior."""
 
 import time
-from numbers import Real
 from typing import Any
 
-import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ..data.limits import check_pool_size
-from ..data.parameters import check_choice, check_count
+from ..data.parameters import check_choice, check_count, check_positive
 from ..data.table import Table
 from ..posterior.draws import PRIOR_PARAMETERS, Posterior
 from ..posterior.predictions import Ensemble
@@ -44,8 +42,7 @@ class SamplingMixin:
             check_count(name, getattr(self, name))
         if self.max_time is None:
             return None
-        if not (isinstance(self.max_time, Real) and 0 < float(self.max_time) < np.inf):
-            raise ValueError(f"max_time must be a positive number, not {self.max_time!r}.")
+        check_positive("max_time", self.max_time)
         return time.time() + float(self.max_time)
 
     def _sample(

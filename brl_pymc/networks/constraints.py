@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ..data.table import quoted, require_columns
+from ..data.cells import quoted
+from ..data.table import require_columns
 from .orientation import MixedGraph
 from .plan import CLASS
 from .skeleton import Pair

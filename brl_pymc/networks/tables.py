@@ -1,5 +1,7 @@
 """Probability tables as data frames."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
@@ -41,3 +43,13 @@ def probability_table(network: Network, name: str, probability: float = 0.95) ->
     if not (counts % 1).any():
         table = table.astype({"count": int, "total": int})
     return table if len(family) > 1 else table.set_axis(index.get_level_values(0))
+
+
+def cell_names(model: Network) -> list[str]:
+    """A name for each cell of each of a network's tables, in the order of their values."""
+    names = []
+    for node, parents in enumerate(model.parents):
+        family = [model.variables[member] for member in (*parents, node)]
+        for *given, event in product(*([f"{v.name}: {s}" for s in v.states] for v in family)):
+            names.append(f"{event}, given {' and '.join(given)}" if given else event)
+    return names

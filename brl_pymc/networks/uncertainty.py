@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..data.parameters import check_fraction
 from .counts import distinct_rows
 from .inference import log_sum
 from .network import Network
@@ -69,6 +70,5 @@ def prediction_intervals(network: Network, states: np.ndarray, probability: floa
 
 def tail_levels(probability: float) -> np.ndarray:
     """The two quantiles that bound an equal-tailed interval."""
-    if not 0 < probability < 1:
-        raise ValueError(f"An interval's probability must be between 0 and 1, not {probability}.")
+    check_fraction("probability", probability)
     return np.array([1 - probability, 1 + probability]) / 2

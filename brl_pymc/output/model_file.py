@@ -21,7 +21,6 @@ FORMAT_VERSION = 2
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 # HDF5 ignores what follows its own end, and can misread or hang on damage that it does not see.
 _SEAL = b"brl-pymc sha256:"
-_DIGEST_BYTES = hashlib.sha256().digest_size
 
 
 def write_model(path: str | os.PathLike[str], model: dict[str, Any], draws: xr.DataTree) -> None:

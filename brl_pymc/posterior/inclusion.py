@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..data.bitsets import count, intersections
 from ..data.conditions import Condition
-from ..data.table import quoted
+from ..data.parameters import check_choice
 from .draws import Posterior
 from .subsample import plain_rows, take_rows
 from .variable import any_posterior
@@ -43,8 +43,7 @@ def inclusion_probabilities(source: Any, by: str = "antecedent") -> pd.DataFrame
         "condition": _by_condition,
         "column": _by_column,
     }
-    if by not in kinds:
-        raise ValueError(f"by must be one of {quoted(kinds)}, not {by!r}.")
+    check_choice("by", by, kinds)
     frame = kinds[by](any_posterior(source)).rename(columns={"name": by})
     return frame.sort_values("probability", ascending=False, kind="stable")
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data.parameters import check_whole
 from .draws import Posterior
-from .printed import check_length
 from .variable import any_posterior
 
 type Rules = tuple[int, ...]
@@ -37,7 +37,7 @@ def top_lists(source: Any, n: int = 10, *, ignore_order: bool = False) -> pd.Dat
         sampled orders were counted as this list.
     """
     posterior = any_posterior(source)
-    check_length("n", n)
+    check_whole("n", n, 0)
     if not ignore_order:
         _ = posterior.training  # refuses a model without rows, whatever lists were drawn
     lists = posterior.lists.reshape(-1, posterior.lists.shape[-1])

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from ..data.cells import quoted
 from ..data.labels import Labels
-from ..data.table import as_grid, quoted
+from ..data.table import as_grid
 from ..rules.conjunctions import Conjunctions, basis_from_dict
 from ..rules.prior import MEAN_LENGTH, Around
 from .draws import Posterior, Training, as_posterior

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ..data.parameters import check_whole
 from .draws import PRIOR_PARAMETERS, Posterior
 from .inclusion import visits
-from .printed import check_length
 from .variable import any_posterior
 
 _SHARED_GROUPS = ("observed_data", "log_likelihood", "posterior_predictive")
@@ -31,7 +31,7 @@ def arviz_view(source: Any, n_rules: int = 10) -> xr.DataTree:
         no R-hat worth reading, so it is left out, and named in ``attrs["constant"]``.
     """
     posterior = any_posterior(source)
-    check_length("n_rules", n_rules)
+    check_whole("n_rules", n_rules, 0)
     traces = {
         "log_posterior": posterior.log_posterior,
         "length": posterior.lengths,

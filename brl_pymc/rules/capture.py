@@ -47,10 +47,3 @@ def captured_counts(
 ) -> np.ndarray:
     """The weight of each class that each rule of a list decides, as (rule + 1, class)."""
     return class_counts(first_match(bits, rules, len(labels)), len(rules) + 1, labels)
-
-
-def log_fit(counts: np.ndarray) -> np.ndarray:
-    """The log likelihood of class counts (class, ...) under their own shares."""
-    counts = np.maximum(counts, 1e-300)
-    totals = counts.sum(axis=0)
-    return (counts * np.log(counts)).sum(axis=0) - totals * np.log(totals)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..data.cells import as_number
+from ..data.cells import as_number, quoted
 from ..data.columns import UNSEEN, Column
 from ..data.conditions import Condition, Conjunction, Missing, OneOf, Range
-from ..data.table import quoted, require_columns
+from ..data.table import require_columns
 
 _MILLISECOND = 1 / 86_400_000
 

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..data.cells import quoted
 from ..data.labels import Design, Labels, as_target, known_labels, learn_labels, positive_class
 from ..data.percent import percent
-from ..data.table import quoted
 from ..data.weights import Sampling, Weighting
 from .decisions import Payoffs, read_payoffs
 from .outcome import Outcome, refuse_options

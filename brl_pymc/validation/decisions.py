@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.table import quoted
+from ..data.cells import quoted
 
 TIE = 1e-10  # payoffs that differ by less than this share of their size differ only by rounding
 

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from hashlib import sha256
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import pandas as pd
 from pandas.util import hash_pandas_object
 from sklearn.base import clone
 
+from ..data.parameters import check_choice, check_whole
 from ..data.table import as_grid
 from ..data.unfamiliar import allow_unfamiliar_rows
 from ..data.weights import as_codes
@@ -191,12 +191,11 @@ def _splits(
     rows: Rows, method: str, folds: Any, resamples: int, times: np.ndarray | None, seed: int | None
 ) -> tuple[list[Split], str]:
     """The splits, and a sentence that describes them."""
-    if method not in ("cv", "bootstrap"):
-        raise ValueError(f"method must be 'cv' or 'bootstrap', not {method!r}.")
+    check_choice("method", method, ("cv", "bootstrap"))
     name, number = ("folds", folds) if method == "cv" else ("resamples", resamples)
     is_splitter = name == "folds" and times is None and callable(getattr(folds, "get_n_splits", 0))
-    if not (is_splitter or (isinstance(number, Integral) and int(number) >= 2)):
-        raise ValueError(f"{name} must be a whole number of at least 2, not {number!r}.")
+    if not is_splitter:
+        check_whole(name, number, 2)
     if method == "bootstrap":
         if times is not None:
             raise ValueError("A bootstrap ignores the order in time; use method='cv' with time.")

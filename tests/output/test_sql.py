@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 from brl_pymc import MarkovBlanketClassifier, NaiveBayesClassifier, TANClassifier
 from brl_pymc.output.export.content import class_list_content
-from brl_pymc.output.export.sql import chain, elimination, to_sql
+from brl_pymc.output.export.sql import elimination, selects, to_sql
 from tests.awkward import MODELS, awkward_rows, awkward_table, every_condition, fitted
 from tests.databases import ENGINES, SQLITE, TABLE, QueryFailedError, run
 
@@ -32,7 +32,7 @@ def test_query_equals_predict_proba(engine, kind):
 
 @pytest.mark.parametrize("kind", ["tan-mle", "blanket"])
 def test_inputs_are_expanded_into_rows_where_columns_run_out(engine, kind, monkeypatch):
-    monkeypatch.setattr(chain, "MAX_SQL_COLUMNS", 20)
+    monkeypatch.setattr(selects, "MAX_SQL_COLUMNS", 20)
     monkeypatch.setattr(elimination, "MAX_SQL_COLUMNS", 20)
     classifier, X = fitted(kind), awkward_rows()[:60]
     query = classifier.to_sql(TABLE, dialect=engine.dialect)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ...data.percent import percent
 from ...networks.network import Network
+from ...networks.tables import cell_names
 from ...validation.decisions import Payoffs
 from .content import Content, ListContent
 
@@ -87,16 +87,6 @@ def _notes(content: Content) -> list[str]:
         return content.notes
     best = "lowest expected cost" if content.payoffs.are_costs else "highest expected utility"
     return [f"The action is the one with the {best}; the first wins a tie.", *content.notes]
-
-
-def cell_names(model: Network) -> list[str]:
-    """A name for each cell of each of a network's tables, in the order of their values."""
-    names = []
-    for node, parents in enumerate(model.parents):
-        family = [model.variables[member] for member in (*parents, node)]
-        for *given, event in product(*([f"{v.name}: {s}" for s in v.states] for v in family)):
-            names.append(f"{event}, given {' and '.join(given)}" if given else event)
-    return names
 
 
 def _network_rows(model: Network) -> list[list[str]]:

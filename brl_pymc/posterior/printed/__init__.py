@@ -4,6 +4,5 @@ Only `search` and `scan` import Numba, which loading a model and predicting must
 """
 
 from .classes import fitted_list, length_curve
-from .settings import check_length
 
-__all__ = ["check_length", "fitted_list", "length_curve"]
+__all__ = ["fitted_list", "length_curve"]

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 from scipy.special import entr
 
+from ...data.parameters import check_whole
 from ...data.columns import Column
 from ...data.conditions import Conjunction
 from ...data.labels import Labels, known_labels
@@ -23,7 +24,7 @@ from .cells import Cells, Rows
 from .finder import ListFinder
 from .order import POOLED, in_order
 from .scores import score_counts
-from .settings import check_length, read_settings
+from .settings import read_settings
 from .target import SHARES, Target
 from .values import family_finder
 from .variable import VariableListFinder
@@ -121,7 +122,9 @@ def fitted_list(source: Any, n_rules: int | None = None, **settings: Any) -> Any
         Any of `BayesianRuleListClassifier`'s ``max_conditions``, ``pos_label``, ``falling`` and
         ``monotonic_cst``. If none is given, a classifier's own apply.
     """
-    length = None if n_rules is None else check_length("n_rules", n_rules)
+    if n_rules is not None:
+        check_whole("n_rules", n_rules, 0)
+    length = n_rules
     if isinstance(posterior := any_posterior(source), VariablePosterior):
         wanted = read_settings(
             None,

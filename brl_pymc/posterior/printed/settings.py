@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...data.parameters import check_whole
+from ...data.cells import quoted
 from ...data.columns import Column
-from ...data.table import quoted, require_columns
+from ...data.table import require_columns
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,9 @@ class ListSettings:
     def __post_init__(self) -> None:
         for name in "max_rules", "max_conditions":
             if getattr(self, name) is not None:
-                check_length(name, getattr(self, name))
+                check_whole(name, getattr(self, name), 0)
 
 
-def check_length(name: str, value: Any) -> int:
-    if not isinstance(value, Integral) or int(value) < 0:
-        raise ValueError(f"{name} must be a whole number from 0 up, not {value!r}.")
-    return int(value)
 
 
 def read_settings(

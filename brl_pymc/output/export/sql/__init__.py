@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ....data.table import quoted
+from ....data.parameters import check_choice
 from ..content import Content, ListContent
 from .dialects import DIALECTS
 from .network import network_query
@@ -13,8 +13,7 @@ from .syntax import commented, write
 
 def to_sql(content: Content, table: str | Sequence[str], dialect: str) -> str:
     """The query that adds a model's outputs to a table's columns."""
-    if dialect not in DIALECTS:
-        raise ValueError(f"dialect must be one of {quoted(DIALECTS, 20)}, not {dialect!r}.")
+    check_choice("dialect", dialect, DIALECTS)
     source = Source(table, content.columns, DIALECTS[dialect])
     if isinstance(content, ListContent):
         query = list_query(content, source)

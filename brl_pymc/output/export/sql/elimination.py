@@ -1,4 +1,4 @@
-"""A network's exact inference as a chain of SELECTs.
+"""A network's exact inference as a series of SELECTs.
 
 The steps are those of the network's plan. The result of a step is a message: a column of logs
 for each class and each combination of the states of the inputs that are still to be removed.
@@ -14,8 +14,8 @@ from sqlglot import exp
 
 from ....networks.network import Network
 from ....networks.plan import CLASS, Scope, Step, cells
-from .chain import MAX_SQL_COLUMNS, Chain, TooWideError
 from .logs import log_constant, log_of, peak, times, weight
+from .selects import MAX_SQL_COLUMNS, Selects, TooWideError
 from .syntax import Sql, any_of, call, case, double, number, total, verbatim
 
 _MOST_REPEATS = 100_000
@@ -25,16 +25,16 @@ type States = Mapping[int, int]  # node -> state, the class included
 type Message = dict[tuple[int, ...], str]  # the class and the states of a scope -> a column
 
 
-def eliminate(network: Network, start: Callable[[], Chain]) -> tuple[Chain, list[str]]:
-    """A chain and its probability columns, with no more inputs expanded than it takes.
+def eliminate(network: Network, start: Callable[[], Selects]) -> tuple[Selects, list[str]]:
+    """The SELECTs and their probability columns, with no more inputs expanded than it takes.
 
-    `start` gives a new chain whose columns s1, s2, ... hold the inputs' states.
+    `start` gives new SELECTs whose columns s1, s2, ... hold the inputs' states.
     """
     expanded: list[int] = []
     while True:
-        chain = start()
+        selects = start()
         try:
-            return chain, _Elimination(network, chain, expanded).probabilities()
+            return selects, _Elimination(network, selects, expanded).probabilities()
         except TooWideError:
             more = _costliest_input(network, expanded)
             expanded += more
@@ -60,10 +60,10 @@ def _sizes_with(network: Network, expanded: list[int]) -> list[int]:
 
 
 class _Elimination:
-    """Writes the plan's steps into a chain, as many at a time as there is room for."""
+    """Writes the plan's steps as SELECTs, as many at a time as there is room for."""
 
-    def __init__(self, network: Network, chain: Chain, expanded: list[int]) -> None:
-        self._network, self._chain, self._expanded = network, chain, expanded
+    def __init__(self, network: Network, selects: Selects, expanded: list[int]) -> None:
+        self._network, self._selects, self._expanded = network, selects, expanded
         self._sizes = _sizes_with(network, expanded)
         self._steps = dict(enumerate(network.plan.steps, len(self._sizes)))
         self._end = Step(CLASS, network.plan.remaining, ())
@@ -74,7 +74,7 @@ class _Elimination:
     def probabilities(self) -> list[str]:
         """Write every step; the columns that then hold the class probabilities."""
         for node in self._expanded:
-            self._chain.expand(f"s{node}", self._network.sizes[node])
+            self._selects.expand(f"s{node}", self._network.sizes[node])
         waiting = self._depth_first()
         while waiting:
             ready = self._ready(waiting)
@@ -93,7 +93,7 @@ class _Elimination:
 
     def _ready(self, waiting: list[int]) -> list[int]:
         ready: list[int] = []
-        room, unwritten = MAX_SQL_COLUMNS // 2 - len(self._chain.carried), set(waiting)
+        room, unwritten = MAX_SQL_COLUMNS // 2 - len(self._selects.carried), set(waiting)
         for index in waiting:
             step = self._steps[index]
             if not unwritten.isdisjoint(step.factors):
@@ -121,40 +121,42 @@ class _Elimination:
         for (consumer, scope), terms in sent.items():
             earlier = self._inbox[consumer].get(scope, {})
             self._inbox[consumer][scope] = {
-                key: self._chain.add(total([*parts, verbatim(earlier[key])] if earlier else parts))
+                key: self._selects.add(
+                    total([*parts, verbatim(earlier[key])] if earlier else parts)
+                )
                 for key, parts in terms.items()
             }
-            self._chain.drop(earlier.values())
+            self._selects.drop(earlier.values())
         for peaks, weights in weighed.values():
-            self._chain.drop([*peaks, *weights.values()])
+            self._selects.drop([*peaks, *weights.values()])
         # Expanded states stay, so that DISTINCT cannot merge the repeats of a row.
-        self._chain.drop(f"s{step.node}" for step in steps if step.node not in self._expanded)
-        self._chain.select()
+        self._selects.drop(f"s{step.node}" for step in steps if step.node not in self._expanded)
+        self._selects.select()
 
     def _weigh(self, steps: list[Step]) -> dict[Step, tuple[list[str], Message]]:
         """Each step's messages out of logs: a scale for each class, and weights on that scale."""
         logs = {step: self._gather(step) for step in steps}
-        self._chain.select()
+        self._selects.select()
         peaks = {
             step: [
-                self._chain.add(
+                self._selects.add(
                     peak([verbatim(entry) for key, entry in logs[step].items() if key[0] == code])
                 )
                 for code in range(self._sizes[CLASS])
             ]
             for step in steps
         }
-        self._chain.select()
+        self._selects.select()
         weighed = {}
         for step in steps:
             scales = peaks[step]
             weights = {
-                key: self._chain.add(weight(verbatim(entry), verbatim(scales[key[0]])))
+                key: self._selects.add(weight(verbatim(entry), verbatim(scales[key[0]])))
                 for key, entry in logs[step].items()
             }
             weighed[step] = scales, weights
-            self._chain.drop(logs[step].values())
-        self._chain.select()
+            self._selects.drop(logs[step].values())
+        self._selects.select()
         return weighed
 
     def _received(self, step: Step) -> Scope:
@@ -170,10 +172,10 @@ class _Elimination:
                 if node not in self._expanded
             ]
             summed = total([verbatim(message[_key(at, of)]) for of, message in inbox.items()])
-            sums[_key(at, scope)] = self._chain.add(
+            sums[_key(at, scope)] = self._selects.add(
                 case([(any_of(differs), exp.Null())] if differs else [], summed)
             )
-        self._chain.drop(name for message in inbox.values() for name in message.values())
+        self._selects.drop(name for message in inbox.values() for name in message.values())
         return sums
 
     def _sum(self, step: Step, at: States, peaks: list[str], weights: Message) -> Sql:
@@ -220,26 +222,26 @@ class _Elimination:
         return branch([node for node in self._expanded if node in members], at)
 
     def _normalise(self) -> list[str]:
-        chain, received = self._chain, self._inbox[self._end].get((), {})
+        selects, received = self._selects, self._inbox[self._end].get((), {})
         priors = map(log_constant, self._constants(self._end, {}))
         scores = [
             total([double(prior), verbatim(received[code,]) if received else number(0)])
             for code, prior in enumerate(priors)
         ]
-        key = verbatim(chain.key)
-        scale = chain.add(exp.Window(this=exp.Max(this=peak(scores)), partition_by=[key]))
-        chain.select()
-        weights = [chain.add(exp.Sum(this=weight(score, verbatim(scale)))) for score in scores]
-        chain.drop([name for name in chain.carried if name != chain.key])
-        chain.select().set("group", exp.Group(expressions=[key]))
+        key = verbatim(selects.key)
+        scale = selects.add(exp.Window(this=exp.Max(this=peak(scores)), partition_by=[key]))
+        selects.select()
+        weights = [selects.add(exp.Sum(this=weight(score, verbatim(scale)))) for score in scores]
+        selects.drop([name for name in selects.carried if name != selects.key])
+        selects.select().set("group", exp.Group(expressions=[key]))
         shares = (self._network.class_counts / self._network.class_counts.sum()).tolist()
         whole = call("NULLIF", total([verbatim(name) for name in weights]), number(0))
         quotients = (exp.Div(this=double(verbatim(n)), expression=whole) for n in weights)
         probabilities = [
-            chain.add(call("COALESCE", quotient, number(share)))
+            selects.add(call("COALESCE", quotient, number(share)))
             for quotient, share in zip(quotients, shares, strict=True)
         ]
-        chain.select()
+        selects.select()
         return probabilities
 
     def _tables(self, step: Step) -> list[int]:

@@ -8,10 +8,10 @@ from sqlglot import exp
 from ....validation.decisions import Payoffs
 from ..comparisons import state_comparisons
 from ..content import NetworkContent
-from .chain import Chain, step, step_named
 from .dialects import Dialect
 from .elimination import eliminate
 from .logs import times
+from .selects import Selects, step, step_named
 from .source import Source, every_column
 from .syntax import Sql, all_of, among, call, case, constants, line, named, number, total, verbatim
 
@@ -32,8 +32,8 @@ def network_query(content: NetworkContent, source: Source) -> Sql:
         key = "brl_states"
         value, states = _coded(states, key, max(network.sizes), dialect)
     rows = source.select(exp.alias_(value, key), every_column())
-    chain, names = eliminate(network, lambda: Chain(_ROWS, key, states, dialect))
-    if len(chain.steps) > dialect.most_steps:
+    selects, names = eliminate(network, lambda: Selects(_ROWS, key, states, dialect))
+    if len(selects.steps) > dialect.most_steps:
         raise ValueError(
             f"This network is too deep for {dialect.name}, which nests at most "
             f"{dialect.most_steps} steps; export it as Python, or fit it with fewer inputs."
@@ -45,10 +45,10 @@ def network_query(content: NetworkContent, source: Source) -> Sql:
     query = exp.Select(expressions=[every_column(), *named(outputs, dialect)])
     query.from_(step_named(_ROWS, "t"), copy=False)
     same_row = among(verbatim(f"p.{key}"), [verbatim(f"t.{key}")])
-    query.append("joins", exp.Join(this=step_named(chain.last, "p"), on=same_row))
+    query.append("joins", exp.Join(this=step_named(selects.last, "p"), on=same_row))
     if dialect.materializes:
         query.order_by(f"t.{key}", dialect=dialect.writer, copy=False)
-    query.set("with_", exp.With(expressions=[step(_ROWS, rows, dialect), *chain.steps]))
+    query.set("with_", exp.With(expressions=[step(_ROWS, rows, dialect), *selects.steps]))
     return query
 
 

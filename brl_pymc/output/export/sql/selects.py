@@ -1,4 +1,4 @@
-"""A long computation on each row, as a chain of SELECTs."""
+"""A long computation on each row, as a series of SELECTs."""
 
 from collections.abc import Iterable, Mapping
 from itertools import count
@@ -15,7 +15,7 @@ class TooWideError(ValueError):
     """A SELECT would have more columns than an engine allows."""
 
 
-class Chain:
+class Selects:
     """SELECTs that each add columns to the one before, called ``t``, and carry those still needed.
 
     Each is materialised, or else DISTINCT, lest the engine paste its expressions into every later
