@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from .options import Data, check_outputs, file_options, option, with_options
-from .outcome import family_of, outcome_columns, target_of
+from .outcome import outcome_columns, target_of
 from .score import Model, Out, load_model, open_output
 from .terminal import show, tell
 
@@ -45,7 +45,7 @@ def edit(
     outcome = outcome_columns(classifier)
     needed = [*outcome, weight] if weight else outcome
     frame = read_file(data, file, needed, trained=classifier.input_columns_).frame
-    y = target_of(frame, outcome, family_of(classifier))
+    y = target_of(frame, outcome, classifier.family)
     edited = classifier.with_rules(text, frame, y, frame[weight] if weight else None)
     if out:
         edited.save(out)
@@ -54,8 +54,8 @@ def edit(
 
 
 def _load_list(path: Path) -> Any:
-    from ..estimators.printed_list import ListMixin
+    from ..validation.fitted import list_of
 
-    if not isinstance(classifier := load_model(path), ListMixin):
+    if list_of(classifier := load_model(path)) is None:
         raise ValueError(f"{path} holds a network, which has no rules.")
     return classifier

@@ -19,7 +19,7 @@ from .options import (
     payoff_tables,
     with_options,
 )
-from .outcome import OutcomeOptions, family_of, guess_family, outcome_options, target_of
+from .outcome import OutcomeOptions, guess_family, outcome_options, target_of
 from .settings import ESTIMATORS, WeightType, make_estimator, model_settings
 from .terminal import show, tell, tell_reading
 
@@ -73,12 +73,12 @@ def fit(
     if payoffs := payoff_tables(utilities, costs):
         if model != "rule-list":
             raise ValueError("A network has no rules to give actions to; pass them to brl predict.")
-        if family_of(classifier) != "classes":
+        if classifier.family != "classes":
             raise ValueError("--utilities and --costs are given by class, so they need classes.")
         read_payoffs(learn_labels(y).classes, **payoffs)  # fail before the fit, not after it
     classifier.fit(X, y, **sampling)
     rows = {"X": X, "y": y, "weight_type": classifier.weight_type, **sampling}
-    rows |= {"prevalence": getattr(classifier, "prevalence", None)}
+    rows["prevalence"] = settings.get("prevalence")
     write = partial(classifier.report, **({} if model == "rule-list" else rows))  # it keeps none
     deliver(classifier, lambda: summary(classifier, payoffs), out, write, report)
 
@@ -113,7 +113,7 @@ def compare(
         y,
         **sampling,
         weight_type=weight_type or "auto",
-        family=family_of(rule_list),
+        family=rule_list.family,
         horizon=horizon,
         models=model or None,
         folds=folds,
@@ -152,7 +152,7 @@ def read_problem(
     `make` is `make_estimator`, with all its arguments but the family.
     """
     model, settings, _, _, earlier = make.args
-    family = outcome.family or (earlier and family_of(earlier))
+    family = outcome.family or (earlier and earlier.family)
     if family == "survival" and not outcome.time:
         raise ValueError("--warm-start needs the --time of that fit.")
     if not family and (model != "rule-list" or {"pos_label", "prevalence"} & set(settings)):

@@ -49,15 +49,9 @@ def guess_family(y: Any) -> str:
     return "normal"
 
 
-def family_of(model: Any) -> str:
-    """That of an estimator."""
-    settings = model.get_params()
-    return settings.get("family", "survival" if "horizon" in settings else "classes")
-
-
 def outcome_columns(model: Any, target: str | None = None) -> list[str]:
     """The columns that a fitted model's outcome was read from, the target first."""
-    return [target or model.target_, *filter(None, [getattr(model, "second_column_", None)])]
+    return [target or model.target_, *filter(None, [model.second_column_])]
 
 
 def target_of(frame: Any, columns: list[str], family: str) -> Any:

@@ -11,7 +11,6 @@ from ..output.spreadsheet import csv_cells, csv_rows
 from ..rules.decision_list import DEFAULT
 from ..rules.reasons import reason_codes
 from ..validation.decisions import read_payoffs
-from .outcome import family_of
 from .terminal import tell
 
 
@@ -26,8 +25,7 @@ class Scorer:
 
     def __init__(self, model: Any, names: list[str], reasons: bool) -> None:
         self.model, self.names, self.given, self._reasons = model, names, list[Column](), reasons
-        by_posterior = getattr(model, "predict_with", "list") == "posterior"
-        self._list = None if by_posterior else getattr(model, "rule_list_", None)
+        self._list = model.structure_ if model.predicts_by_list else None
         if reasons and self._list is None:
             raise ValueError("--reasons needs a printed rule list, not a network or --posterior.")
         if self._list is not None:
@@ -113,7 +111,7 @@ def make_scorer(
     horizons: list[float],
 ) -> Scorer:
     """The scorer for a model's kind of outcome. An option for another kind is refused."""
-    family = family_of(model)
+    family = model.family
     for given, wanted, fault in (
         (payoffs, "classes", "--utilities and --costs are for a model of classes"),
         (exposure, "poisson", "--exposure is for a model of counts"),

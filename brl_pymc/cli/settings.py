@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal
 import brl_pymc
 
 from .options import lists_by_column, option
-from .outcome import family_of
 
 ESTIMATORS = {
     "rule-list": "BayesianRuleListClassifier",
@@ -129,7 +128,7 @@ def make_estimator(
     if earlier is not None:
         if model != "rule-list" or "warm_start" not in earlier.get_params():
             raise ValueError("--warm-start is for rule lists; a network is not sampled.")
-        if family_of(earlier) != family:
+        if earlier.family != family:
             raise ValueError("--warm-start needs the --time, --exposure and --family of that fit.")
         estimator = earlier
         estimator.set_params(warm_start=True, max_time=None, draws=None, proposals_per_draw=None)

@@ -32,7 +32,6 @@ from .options import (
 from .outcome import (
     Exposure,
     OutcomeOptions,
-    family_of,
     outcome_columns,
     outcome_options,
     target_of,
@@ -138,7 +137,7 @@ def evaluate(
 
     check_outputs([report], [model, data, utilities, costs])
     fitted, payoffs = load_model(model), payoff_tables(utilities, costs)
-    family, by = family_of(fitted), by or []
+    family, by = fitted.family, by or []
     outcome = _renamed(outcome_columns(fitted, target), family, time, exposure)
     named = {k: name for k, name in {"sample_weight": weight, "groups": groups}.items() if name}
     needed = [*outcome, *named.values(), *by]

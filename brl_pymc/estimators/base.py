@@ -163,6 +163,7 @@ class TableClassifier(ClassifierMixin, TableModel):
         The labels, in the order of the probability columns.
     """
 
+    family = "classes"
     prevalence: Any = None
     pos_label: Any = None
 

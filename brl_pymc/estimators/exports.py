@@ -76,8 +76,8 @@ class Exports:
             return NetworkContent(model, self.classes_.tolist(), payoffs)
         return class_list_content(model, payoffs, self.convergence_)
 
-    def _scoring_content(self, utilities: Any, costs: Any) -> Content:
-        if getattr(self, "predict_with", "list") != "list":
+    def _scoring_content(self: Any, utilities: Any, costs: Any) -> Content:
+        if not (isinstance(self.structure_, Network) or self.predicts_by_list):
             raise ValueError(
                 "An export holds the printed list, so it would not predict as this model does; "
                 "set predict_with='list' first."

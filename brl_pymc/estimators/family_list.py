@@ -1,7 +1,5 @@
 """What the rule lists for numbers, counts and censored times share."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,44 +14,14 @@ from ..posterior.draws import Posterior
 from ..posterior.family_draws import FamilyDraws
 from ..posterior.printed.cells import Rows
 from ..posterior.printed.editing import known_bits
-from ..rules.antecedents import Antecedents
 from ..rules.capture import first_match
 from .base import TableModel
 from .list_model import ListModel
 from .printed_list import ListMixin
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class FamilyListModel(ListModel, ListMixin, TableModel):
-    """A rule list for an outcome that has no classes. Its fields are the shared parameters."""
-
-    pool: str = "all"
-    expected_length: float | None = None
-    expected_cardinality: float = 1.0
-    min_support: float | None = None
-    max_cardinality: int | None = None
-    miner: str = "bitset"
-    n_bins: int | None = None
-    cut_points: Mapping[str, Iterable[Any]] | None = None
-    extra_antecedents: Sequence[str] | None = None
-    exclude: Iterable[str] | None = None
-    include: Iterable[str] | None = None
-    weight_type: str = "auto"
-    antecedents: Antecedents | None = None
-    max_rules: int | None = None
-    max_conditions: int | None = None
-    falling: bool | str = "auto"
-    monotonic_cst: Any = None
-    moves: str = "auto"
-    chains: int = 4
-    draws: int | None = None
-    proposals_per_draw: int | None = None
-    max_time: float | None = None
-    warm_start: bool = False
-    predict_with: str = "list"
-    n_jobs: int | None = None
-    random_state: Any = None
-    progressbar: bool = False
+    """A rule list for an outcome that has no classes."""
 
     def length_curve(self, X: Any = None, y: Any = None) -> pd.DataFrame:
         """The scores of the best list of each length, with no new sampling.

@@ -1,5 +1,7 @@
 """What every rule-list estimator does with its two predictors: the list and the posterior."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import xarray as xr
@@ -8,11 +10,44 @@ from sklearn.utils.validation import check_is_fitted
 from ..data.columns import Column
 from ..data.parameters import check_choice
 from ..posterior.convergence import Convergence
+from ..rules.antecedents import Antecedents
 from .sampling import SamplingMixin
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ListModel(SamplingMixin):
-    """Methods of an estimator that samples lists, and prints one through `ListMixin`."""
+    """An estimator that samples lists, and prints one through `ListMixin`.
+
+    Its fields are the parameters that all such estimators have.
+    """
+
+    pool: str = "all"
+    expected_length: float | None = None
+    expected_cardinality: float = 1.0
+    min_support: float | None = None
+    max_cardinality: int | None = None
+    miner: str = "bitset"
+    n_bins: int | None = None
+    cut_points: Mapping[str, Iterable[Any]] | None = None
+    extra_antecedents: Sequence[str] | None = None
+    exclude: Iterable[str] | None = None
+    include: Iterable[str] | None = None
+    weight_type: str = "auto"
+    antecedents: Antecedents | None = None
+    max_rules: int | None = None
+    max_conditions: int | None = None
+    falling: bool | str = "auto"
+    monotonic_cst: Any = None
+    moves: str = "auto"
+    chains: int = 4
+    draws: int | None = None
+    proposals_per_draw: int | None = None
+    max_time: float | None = None
+    warm_start: bool = False
+    predict_with: str = "list"
+    n_jobs: int | None = None
+    random_state: Any = None
+    progressbar: bool = False
 
     def _begin_fit(self: Any) -> float | None:
         """Refuse bad settings, and return when the fit must end."""
@@ -35,6 +70,11 @@ class ListModel(SamplingMixin):
         """The verdict on the sampler."""
         check_is_fitted(self)
         return self.convergence_
+
+    @property
+    def predicts_by_list(self: Any) -> bool:
+        """Whether the printed list makes the predictions, and not the posterior's average."""
+        return self.predict_with == "list"
 
     @property
     def _predictor(self: Any) -> Any:

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from ..data.parameters import check_whole
 from ..data.conditions import Conjunction, Missing, count_conditions
 from ..data.labels import Design, Labels, known_labels
+from ..data.parameters import check_whole
 from ..data.table import Table
 from ..posterior.agreement import printed_shift
 from ..posterior.draws import Posterior

@@ -1,18 +1,16 @@
 """The Bayesian Rule List as a scikit-learn classifier."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
-from ..rules.antecedents import Antecedents
 from .base import TableClassifier
 from .list_model import ListModel
 from .printed_list import PrintedListMixin
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BayesianRuleListClassifier(ListModel, PrintedListMixin, TableClassifier):
     """An if / else-if / else list for a raw table, from a posterior over lists.
 
@@ -83,70 +81,9 @@ class BayesianRuleListClassifier(ListModel, PrintedListMixin, TableClassifier):
         The three prior parameters, as given or as their posterior means.
     """
 
-    def __init__(
-        self,
-        *,
-        pool: str = "all",
-        expected_length: float | None = None,
-        expected_cardinality: float = 1.0,
-        alpha: Any = None,
-        min_support: float | None = None,
-        max_cardinality: int | None = None,
-        miner: str = "bitset",
-        n_bins: int | None = None,
-        cut_points: Mapping[str, Iterable[Any]] | None = None,
-        extra_antecedents: Sequence[str] | None = None,
-        exclude: Iterable[str] | None = None,
-        include: Iterable[str] | None = None,
-        weight_type: str = "auto",
-        prevalence: Any = None,
-        antecedents: Antecedents | None = None,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        pos_label: Any = None,
-        falling: bool | str = "auto",
-        monotonic_cst: Any = None,
-        moves: str = "auto",
-        chains: int = 4,
-        draws: int | None = None,
-        proposals_per_draw: int | None = None,
-        max_time: float | None = None,
-        warm_start: bool = False,
-        predict_with: str = "list",
-        n_jobs: int | None = None,
-        random_state: Any = None,
-        progressbar: bool = False,
-    ) -> None:
-        self.pool = pool
-        self.expected_length = expected_length
-        self.expected_cardinality = expected_cardinality
-        self.alpha = alpha
-        self.min_support = min_support
-        self.max_cardinality = max_cardinality
-        self.miner = miner
-        self.n_bins = n_bins
-        self.cut_points = cut_points
-        self.extra_antecedents = extra_antecedents
-        self.exclude = exclude
-        self.include = include
-        self.weight_type = weight_type
-        self.prevalence = prevalence
-        self.antecedents = antecedents
-        self.max_rules = max_rules
-        self.max_conditions = max_conditions
-        self.pos_label = pos_label
-        self.falling = falling
-        self.monotonic_cst = monotonic_cst
-        self.moves = moves
-        self.chains = chains
-        self.draws = draws
-        self.proposals_per_draw = proposals_per_draw
-        self.max_time = max_time
-        self.warm_start = warm_start
-        self.predict_with = predict_with
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.progressbar = progressbar
+    alpha: Any = None
+    prevalence: Any = None
+    pos_label: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Sample the posterior and fit the printed list.

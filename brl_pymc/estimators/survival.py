@@ -71,6 +71,7 @@ class BayesianRuleListSurvival(FamilyListModel):
 
     horizon: float | None = None
 
+    family = "survival"
     _list_type = SurvivalList
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:

@@ -35,11 +35,17 @@ class FittedModel(SelectsColumns):
     ----------
     target_ : str
         The name of the target.
+    family : {"classes", "normal", "poisson", "survival"}
+        What the target holds. It is known before a fit.
+    second_column_ : str or None
+        The column that gave a count's exposure or an event's time.
     weighting_ : Weighting
         How many rows the fit had, and how many independent rows it took them for.
     """
 
     target_: str
+    family: str
+    second_column_: str | None = None
     weighting_: Weighting
 
     @property
@@ -51,6 +57,11 @@ class FittedModel(SelectsColumns):
     def convergence(self) -> Convergence | None:
         """The verdict on the sampler, for a model that has one."""
         return None
+
+    @property
+    def predicts_by_list(self) -> bool:
+        """Whether a printed list makes the predictions."""
+        return False
 
     @property
     def edited_rules(self) -> list[str] | None:

@@ -9,10 +9,10 @@ import pandas as pd
 import xarray as xr
 from scipy.special import entr
 
-from ...data.parameters import check_whole
 from ...data.columns import Column
 from ...data.conditions import Conjunction
 from ...data.labels import Labels, known_labels
+from ...data.parameters import check_whole
 from ...data.table import encode_table
 from ...data.weights import widened
 from ...rules.capture import class_counts
@@ -124,7 +124,6 @@ def fitted_list(source: Any, n_rules: int | None = None, **settings: Any) -> Any
     """
     if n_rules is not None:
         check_whole("n_rules", n_rules, 0)
-    length = n_rules
     if isinstance(posterior := any_posterior(source), VariablePosterior):
         wanted = read_settings(
             None,
@@ -132,8 +131,8 @@ def fitted_list(source: Any, n_rules: int | None = None, **settings: Any) -> Any
             posterior.basis.columns,
             **{"falling": False} | settings,
         )
-        return VariableListFinder(posterior, wanted).printed(length)[0]
-    return _finder(source, settings).printed(length)[0]
+        return VariableListFinder(posterior, wanted).printed(n_rules)[0]
+    return _finder(source, settings).printed(n_rules)[0]
 
 
 def length_curve(source: Any, X: Any = None, y: Any = None, **settings: Any) -> pd.DataFrame:

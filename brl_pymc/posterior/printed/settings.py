@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data.parameters import check_whole
 from ...data.cells import quoted
 from ...data.columns import Column
+from ...data.parameters import check_whole
 from ...data.table import require_columns
 
 
@@ -39,8 +39,6 @@ class ListSettings:
         for name in "max_rules", "max_conditions":
             if getattr(self, name) is not None:
                 check_whole(name, getattr(self, name), 0)
-
-
 
 
 def read_settings(
