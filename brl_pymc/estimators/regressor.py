@@ -16,9 +16,9 @@ from ..data.responses import Response, read_exposure, read_response
 from ..data.table import Table
 from ..families import Family
 from ..families.normal import Normal
-from ..families.poisson import Poisson
+from ..families.poisson import Poisson, count_quantiles
 from ..families.ranks import numbers_of
-from ..families.screening import has_long_tails, wild_rows
+from ..families.screening import frailty_of, has_long_tails, wild_rows
 from ..posterior.draws import Posterior
 from ..posterior.family_draws import score_moments, variances
 from ..posterior.printed.cells import Rows
@@ -129,11 +129,10 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
         means, exposures = self.predict(rows, exposure), self._exposures(rows, exposure)
         if scores is not None:
             return numbers_of(self._draws.family.knots, stats.norm.ppf(levels, *scores.T)).T
-        variance = exposures * noise + exposures**2 * between
         if self.rule_list_.exposures is None:
-            return stats.norm.ppf(levels, means, np.sqrt(variance)).T
-        share = np.minimum(means / variance, 1 - 1e-6)
-        return stats.nbinom.ppf(levels, means * share / (1 - share), share).T
+            return stats.norm.ppf(levels, means, np.sqrt(noise + between)).T
+        noise = np.maximum(exposures * noise / self._draws.family.power(exposures), means)
+        return count_quantiles(levels, means, noise + exposures**2 * between).T
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
         """The share of the variance of `y` that `predict` explains (R squared)."""
@@ -168,7 +167,8 @@ class BayesianRuleListRegressor(RegressorMixin, FamilyListModel):
             warnings.warn(f"{self._wild} To keep every value, set drop_wild=False.", stacklevel=4)
             table, response = table.take(~wild), response.take(~wild)
         if counts:
-            return table, response, Poisson.learn(response)
+            Poisson.learn(response)  # refuses a constant
+            return table, response, Poisson.learn(response, frailty=frailty_of(table, response))
         family = Normal.learn(response)
         if has_long_tails(table, response) if self.ranks == "auto" else self.ranks:
             family = Normal.learn(response, ranked=True)

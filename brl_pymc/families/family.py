@@ -12,8 +12,8 @@ class Family(Protocol):
     have independent normal priors. A row is two numbers, as `Response.values` holds them, and
     enters through its weight and two statistics, which add up over a rule's rows.
 
-    The sampler compiles `prepare` and `log_evidence`, and the `log_rest` of counts, so those keep
-    to arithmetic and the functions of `special`.
+    The sampler compiles `prepare` and `log_evidence`, so they keep to arithmetic and the
+    functions of `special`.
     """
 
     @property

@@ -1,8 +1,10 @@
-"""A first look at numbers and counts: which values are wild, and whether the noise is normal."""
+"""A first look at numbers and counts: which values are wild, and what the noise is like."""
 
+from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy.special import gammaln
 
 from ..data.responses import Response
 from ..data.sampling import systematic_rows
@@ -15,6 +17,7 @@ _APART = 3.0  # times as far from the median as any other value
 _PURE = 0.75  # of a leaf's rows
 _LEAST_ROOT = 3.0  # of a count that is wild
 _MOST_ROWS, _LEAVES, _LEAF = 20_000, 16, 30  # of a tree
+_PLAIN = 2.0  # nats by which the exact model of counts may fit worse
 _KURTOSIS, _FARTHEST = 3.5, 5.0  # that normal noise may show; and its standard deviations
 
 
@@ -50,7 +53,7 @@ def has_long_tails(table: Table, response: Response) -> bool:
     if low < median < high:  # a small group far from the rest is a rule, and no tail
         kept = ~_united(table, np.abs(y - median) > _APART * (high - low), weights)
         table, y, weights = table.take(kept), y[kept], weights[kept]
-    rows = np.arange(len(y)) if len(y) <= _MOST_ROWS else systematic_rows(weights, _MOST_ROWS)
+    rows = _some_rows(weights)
     scores, total = scores_of(learn_knots(y, weights), y)[0], weights.sum()
     leaves = _leaves(table, scores, weights, rows, max(_LEAF, total / 50), max_leaf_nodes=_LEAVES)
     held, y = np.bincount(leaves, weights)[leaves], (y - y[0]) / np.ptp(y)
@@ -61,6 +64,43 @@ def has_long_tails(table: Table, response: Response) -> bool:
     # A value would hide itself in its own leaf's variance.
     farthest = np.max(squares * held / (of_leaf - np.minimum(weights, 1) * squares))
     return bool(kurtosis > _KURTOSIS + 2 * np.sqrt(24 / total) or farthest > _FARTHEST**2)
+
+
+def frailty_of(table: Table, response: Response) -> float:
+    """How fast the counts' variance over their mean grows with exposure; see `Poisson`.
+
+    About a small tree's rates, a part of the overdispersion is taken to grow in step with exposure.
+    """
+    (counts, exposures), weights = response.values.T, response.weights
+    if np.ptp(exposures) == 0:
+        return 0.0
+    rate, unit = weights @ counts / (weights @ exposures), np.average(exposures, weights=weights)
+    rows, fewest = _some_rows(weights), max(_LEAF, weights.sum() / 50)
+    leaves = _leaves(
+        table, np.sqrt(counts / exposures), weights, rows, fewest, max_leaf_nodes=_LEAVES
+    )
+    seen, exposed = (np.bincount(leaves, weights * each)[leaves] for each in (counts, exposures))
+    counts, exposures, rates = (
+        counts[rows],
+        exposures[rows],
+        ((seen + 1) / (exposed + 1 / rate))[rows],
+    )
+    weights = weights if len(rows) == len(weights) else np.ones(len(rows))
+
+    def fit(part: float, excess: float) -> float:
+        odds = excess * rates / rate * (1 - part + part * exposures / unit)
+        size = rates * exposures / odds
+        logs = gammaln(counts + size) - gammaln(size) + counts * np.log(odds)
+        return weights @ (logs - (counts + size) * np.log1p(odds)) - _PLAIN * (part > 0)
+
+    excesses = np.geomspace(0.03, 10 * max(rate * unit, 3), 20)
+    part, excess = max(product(np.linspace(0, 1, 5), excesses), key=lambda pair: fit(*pair))
+    return float(excess * part / unit / (1 + excess * (1 - part)))
+
+
+def _some_rows(weights: np.ndarray) -> np.ndarray:
+    many = len(weights) > _MOST_ROWS
+    return systematic_rows(weights, _MOST_ROWS) if many else np.arange(len(weights))
 
 
 def _leaves(

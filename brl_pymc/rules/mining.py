@@ -11,7 +11,8 @@ import numpy as np
 from ..data.conditions import Condition
 from ..data.limits import MAX_CONDITIONS, check_condition_count
 from ..data.parameters import check_choice, check_whole
-from ..data.table import Table, training_data
+from ..data.responses import Response
+from ..data.table import Table, as_grid, training_data
 from .antecedents import Antecedents
 from .candidates import column_conditions
 from .conjunctions import MOST_MEMBERS, Conjunctions
@@ -26,7 +27,7 @@ _ALL_SPLITS, _ALL_BITS = 3_000, 1e9  # of all columns; and those times the rows
 
 def mine_antecedents(
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     sample_weight: Any = None,
     pool: str | None = None,
@@ -43,7 +44,8 @@ def mine_antecedents(
     Parameters
     ----------
     X : DataFrame or array
-    y : array-like
+    y : array-like, optional
+        Class labels. They matter only to a frequent pool, whose support is counted by class.
     sample_weight : array-like, optional
     pool : {"all", "frequent"}, optional
         "all" gives `Conjunctions`: the single conditions, which the model joins in every way.
@@ -72,6 +74,8 @@ def mine_antecedents(
     if pool is None:
         pool = "all" if (min_support, max_cardinality) == (None, None) else "frequent"
     _check_settings(pool, min_support, max_cardinality, miner, n_bins)
+    if y is None:
+        y = Response.of("y", np.ones((X.n_rows if isinstance(X, Table) else len(as_grid(X)), 2)))
     table, labels = training_data(X, y, sample_weight, exclude=() if exclude is None else exclude)
     texts = [extra_antecedents] if isinstance(extra_antecedents, str) else extra_antecedents
     parsed = [parse_antecedent(text, table.columns) for text in (() if texts is None else texts)]

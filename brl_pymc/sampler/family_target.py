@@ -113,5 +113,6 @@ def _outcomes(
         distinct, which = distinct_values(values)
         outcomes = np.tile([[0.0], [1.0], [0.0]], -(-len(distinct) // LANES) * LANES)
         outcomes[:, : len(distinct)] = *distinct.T, np.bincount(which, weights)
+        outcomes[2] *= family.power(outcomes[1])
         return outcomes, np.empty(0)
     return np.empty((0, 0)), np.empty(0)

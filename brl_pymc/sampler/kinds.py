@@ -30,7 +30,7 @@ class Kind(NamedTuple):
 _prepare_normal, _normal_evidence = kernel(Normal.prepare), kernel(Normal.log_evidence)
 _prepare_poisson, _poisson_evidence = kernel(Poisson.prepare), kernel(Poisson.log_evidence)
 _prepare_survival, _survival_evidence = kernel(Survival.prepare), kernel(Survival.log_evidence)
-log_rest_of_counts: Any = kernel(Poisson.log_rest)
+log_rest_of_counts: Any = kernel(Poisson.log_coefficient)
 
 
 @prepare.register(Kind)

@@ -87,6 +87,16 @@ def test_long_tailed_noise_earns_no_rule(kind):
     assert_allclose(model.predict(X[:1]), y.mean(), 0.05)
 
 
+def test_rows_of_large_exposure_and_their_own_rates_earn_no_rule():
+    X, rng = table(1000)[0], np.random.default_rng(0)
+    exposures, own = rng.lognormal(0, 1.2, (2, 1000)), rng.gamma(1.5, 2, (2, 1000))
+    y, new = rng.poisson(exposures * own)
+    model = estimator("poisson").fit(X, y, exposure=exposures[0])
+    assert len(model.rule_list_) == 0
+    low, high = model.predict_interval(X, exposures[1], of="outcome").T
+    assert np.mean(((low <= new) & (new <= high))[exposures[1] > 4]) > 0.9
+
+
 @EACH
 def test_a_saved_or_pickled_model_predicts_as_before(family, tmp_path):
     model = copy(fitted(family)[0])
@@ -150,7 +160,7 @@ def test_the_pymc_model_and_loo_agree_with_the_familys_density(family):
 def test_a_bare_pm_sample_takes_a_family():
     X, effect = table(200)
     y = outcome("poisson", effect)[0]
-    space = brl_pymc.mine_antecedents(X, y["visits"] > 2)
+    space = brl_pymc.mine_antecedents(X)
     with brl_pymc.build_model(space, X, y["visits"], family="poisson", exposure=y["years"]):
         options = {"proposals_per_draw": 300}
         idata = pm.sample(60, tune=60, chains=1, random_seed=0, quiet=True, rule_list=options)

@@ -12,7 +12,7 @@ from brl_pymc.families import family_from_dict, family_to_dict
 from brl_pymc.families.family import log_density
 from brl_pymc.families.kaplan_meier import kaplan_meier
 from brl_pymc.families.normal import Normal
-from brl_pymc.families.poisson import Poisson
+from brl_pymc.families.poisson import Poisson, count_quantiles
 from brl_pymc.families.ranks import learn_knots, numbers_of, scores_of
 from brl_pymc.families.survival import Survival
 
@@ -88,6 +88,12 @@ def test_densities_evidence_and_draws_match_scipy_and_quadrature(name):
         moment = integral(joint[..., None] * theta**power) / integral(joint)
         assert_allclose((drawn**power).mean(axis=0), moment, 0.02)
     assert family_to_dict(family_from_dict(family_to_dict(family))) == family_to_dict(family)
+
+
+def test_quantiles_of_counts_match_scipy():
+    rng, levels = np.random.default_rng(0), np.array([[0.025], [0.5], [0.975]])
+    counts = stats.nbinom(rng.lognormal(1, 2, 500), rng.uniform(0.01, 0.99, 500))
+    assert_allclose(count_quantiles(levels, *counts.stats()), counts.ppf(levels))
 
 
 def test_kaplan_meier_matches_scipy():

@@ -86,6 +86,7 @@ def test_the_likelihood_that_a_chain_carries_is_that_of_its_list(name):
     """Rows span several blocks, and a sweep finds most sums from other sums."""
     rows, effect = outcomes.table(1300)
     family, response = problem(name, effect + rows["noise"].to_numpy())
+    family = family._replace(frailty=0.4) if name == "poisson" else family
     space, weights = mine_antecedents(rows, response), np.resize([1.0, 0.5, 3.0], 1300)
     target = target_of(family, space, space.bits(rows), response.values, weights, 40)
     work, matches = target.workspace(0), np.column_stack([space.matches(rows), np.ones(1300)])

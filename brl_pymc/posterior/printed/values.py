@@ -81,6 +81,7 @@ class MeanListFinder(ValueListFinder[MeanList]):
         left_out, seen = self.draws.left_out(patterns, outcomes, self.ensemble.theta[..., 0])
         means, moments = left_out + SEEN * (seen - left_out), self.draws.moments()
         sizes = weights * outcomes[:, 1]
+        sizes *= self.draws.family.power(outcomes[:, 1]) if self.counts else 1
         noise = np.average(moments.mean(patterns, moments.theta[..., 2:3])[:, 0], weights=sizes)
         centre, rows = np.average(means, weights=sizes), weights.sum()
         if self.counts:  # overdispersed counts hold less evidence than Poisson ones
