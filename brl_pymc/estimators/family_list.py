@@ -68,10 +68,10 @@ class FamilyListModel(ListModel, ListMixin, TableModel):
         self.antecedents_, self.prior_ = posterior.antecedents, posterior.prior
         self._draws = FamilyDraws.of(posterior)
         self._ensemble = self._draws.means()
-        self._draws.store_in(self.idata_)
 
     def _saved_draws(self, include_rows: bool) -> Any:
-        return self._draws.store_in(super()._saved_draws(include_rows))
+        draws = super()._saved_draws(include_rows)
+        return draws if include_rows else self._draws.store_in(draws)
 
     def _fitted_state(self) -> dict[str, Any]:
         return super()._fitted_state() | {"second_column": self.second_column_}

@@ -100,7 +100,7 @@ class Poisson(NamedTuple):
         return theta[..., 0] / self.spread / 2  # an even chance has a standard deviation of 1/2
 
     def noise(self, theta: np.ndarray, shared: np.ndarray) -> np.ndarray:
-        """The variance of a row of exposure 1 and power 1 under each theta (..., rule, parameter)."""
+        """The variance of a row of exposure 1 and power 1 under each theta."""
         return theta[..., 0] * (1 + theta[..., 0] / self._size(shared))
 
     def _size(self, shared: np.ndarray) -> np.ndarray:

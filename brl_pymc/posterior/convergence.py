@@ -58,6 +58,9 @@ class Convergence:
     printed_shift : float
         The same for a row's printed probability, since a second run may print another list. An
         estimator measures it only for a full-length run that has not converged.
+    of_means : bool
+        Whether the predictions are means or rates. Their gaps and shifts are then in units of twice
+        the outcome's standard deviation, as those of an even chance are.
     acceptance : dict
         The share of proposals accepted, by move; "swap" is between neighbouring temperatures.
     temperatures, lowest_swap_rate, round_trips
@@ -82,6 +85,7 @@ class Convergence:
     proposals_per_draw: int
     rerun_shift: float = np.nan
     printed_shift: float = np.nan
+    of_means: bool = False
 
     @property
     def converged(self) -> bool:
@@ -182,12 +186,14 @@ class Convergence:
         reasons = failures[:1] if self.chains < 2 or many else dict.fromkeys(failures)
         verdict = f"NOT converged: {'; '.join(reasons)}."
         if self.is_full_length and np.isfinite(self.rerun_shift) and not self._is_of_variable:
+            figure = "prediction" if self.of_means else "probability"
             verdict += (
                 f" The result averages {self.chains} independent chains. A second run would move "
-                f"a row's average probability by about {self.rerun_shift:.3f}"
+                f"a row's average {figure} by about {self.rerun_shift:.3f}"
             )
             printed = f", and its printed one by about {self.printed_shift:.3f}"
-            verdict += printed * bool(np.isfinite(self.printed_shift)) + "."
+            verdict += printed * bool(np.isfinite(self.printed_shift))
+            verdict += ", in units of twice the outcome's standard deviation" * self.of_means + "."
         return verdict
 
     @property
@@ -294,6 +300,7 @@ def convergence_report(source: Any) -> Convergence:
         lowest_swap_rate=float(stats["lowest_swap_rate"][:, -1].min()),
         round_trips=int(stats["round_trips"][:, -1].sum()),
         proposals_per_draw=int(stats["proposals"].max()),
+        of_means=posterior.family is not None and posterior.family.name != "survival",
     )
 
 

@@ -32,7 +32,7 @@ class FamilyDraws:
         ensemble = Ensemble.of(posterior)
         shared = posterior.shared.reshape(posterior.lengths.size, -1)[ensemble.draws]
         family, of_numbers = posterior.family, None
-        if _GROUP in posterior.idata.children:
+        if _GROUP in posterior.idata.children and not posterior.has_rows:
             of_numbers = posterior.idata[_GROUP]["moments"].values
         elif isinstance(family, Normal) and family.ranked:
             of_numbers = rule_means(family, ensemble, posterior.training)
