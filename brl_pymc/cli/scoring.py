@@ -46,7 +46,7 @@ def write_predictions(
         held.write(header)
         for reading, kept in batches:
             table = read_rows(reading.frame, columns)
-            given = read_rows(reading.frame, scorer.given)
+            given = read_rows(reading.frame, tuple(scorer.given))
             for column, values in zip(columns, table.values, strict=True):
                 tally.add(column, values)
             doubts.add(reading, table)

@@ -93,7 +93,7 @@ class FamilyListModel(ListModel, ListMixin, TableModel):
     def _export_content(self, utilities: Any, costs: Any) -> ListContent:
         if utilities is not None or costs is not None:
             raise ValueError("utilities and costs are given by class, so they need a classifier.")
-        rules = self.structure_
+        rules: Any = self.structure_
         outputs = {name: values.tolist() for name, values in self._outputs().items()}
         details = {"rows": rules.rows, **rules.details()}
         details = {name: values.tolist() for name, values in details.items()}

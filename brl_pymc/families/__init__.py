@@ -12,7 +12,7 @@ from .survival import Survival
 
 __all__ = ["FAMILIES", "Family", "family_from_dict", "family_to_dict", "second_name"]
 
-FAMILIES: dict[str, Any] = {kind.name: kind for kind in (Normal, Poisson, Survival)}
+FAMILIES: dict[str, Any] = {"normal": Normal, "poisson": Poisson, "survival": Survival}
 
 
 def second_name(family: Family) -> str:

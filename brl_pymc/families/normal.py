@@ -25,8 +25,13 @@ class Normal(NamedTuple):
     scale: float
     knots: np.ndarray = NO_KNOTS
 
-    name = "normal"  # type: ignore[misc]
-    parameters = ("mean", "sd")  # type: ignore[misc]
+    @property
+    def name(self) -> str:
+        return "normal"
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return ("mean", "sd")
 
     @classmethod
     def learn(cls, response: Response, *, ranked: bool = False) -> Self:

@@ -27,8 +27,13 @@ class Poisson(NamedTuple):
     frailty: float = 0.0
     most_power: float = 1.0
 
-    name = "poisson"  # type: ignore[misc]
-    parameters = ("rate",)  # type: ignore[misc]
+    @property
+    def name(self) -> str:
+        return "poisson"
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return ("rate",)
 
     @classmethod
     def learn(cls, response: Response, *, frailty: float = 0.0) -> Self:

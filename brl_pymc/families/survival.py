@@ -27,8 +27,13 @@ class Survival(NamedTuple):
     # (knot,): where times are coarse, an event that is recorded at a knot happened this much sooner
     delays: np.ndarray
 
-    name = "survival"  # type: ignore[misc]
-    parameters = ("hazard ratio",)  # type: ignore[misc]
+    @property
+    def name(self) -> str:
+        return "survival"
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return ("hazard ratio",)
 
     @classmethod
     def learn(cls, response: Response) -> Self:

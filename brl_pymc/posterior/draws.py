@@ -159,9 +159,9 @@ class Posterior:
         design = self.weighting, self.row_counts, self._of_training_rows("groups")
         if self.family is None:
             return Labels(self.target, self.classes, codes, weights, *design)
-        one_class = np.array([self.target]), np.zeros(len(codes), np.int64)
+        named = dict(zip(("weighting", "row_counts", "groups"), design, strict=True))
         censored = self.family.name == "survival"
-        return Response(self.target, *one_class, weights, *design, values=codes, censored=censored)
+        return Response.of(self.target, codes, weights, censored=censored, **named)
 
     @property
     def weighting(self) -> Weighting | None:

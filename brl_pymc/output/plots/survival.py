@@ -69,6 +69,7 @@ def _observed(
     curves = []
     for rule in range(len(rules) + 1):
         own = response.take((decided == rule) & (response.weights > 0))
-        curve = kaplan_meier(*own.values.T, own.weights, times) if len(own) else times * np.nan
+        ends, events = own.values.T
+        curve = kaplan_meier(ends, events, own.weights, times) if len(own) else times * np.nan
         curves.append((times, curve))
     return np.bincount(decided, minlength=len(rules) + 1), curves
