@@ -16,6 +16,12 @@ type Values = np.ndarray | ExtensionArray
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "boolean", "decimal", "empty"}
 _DATES = {"date", "datetime", "datetime64"}
+_CACHED_VALUES = 16_384
+# For each binary exponent of a 32-bit float, the next power of ten, and what makes six digits whole
+# below it and from it on. Looking these up is several times quicker than taking logarithms.
+_DECADES = np.floor(np.log10(2.0 ** np.arange(-127, 129)))
+_NEXT_DECADE = 10.0 ** (_DECADES + 1)
+_SIX_DIGITS = 10.0 ** np.maximum([5, 4] - _DECADES[:, None], 0).ravel()
 
 
 def as_values(values: Any, name: str) -> Values:
@@ -83,9 +89,17 @@ def is_float32(values: Values) -> bool:
     return values.dtype.kind == "f" and values.dtype.itemsize == 4
 
 
-def as_printed(values: np.ndarray) -> np.ndarray:
+def as_printed(values: Values) -> np.ndarray:
     """32-bit floats as the short decimals that they stand for, so that their 0.1 is 0.1."""
-    with np.errstate(all="ignore"):
-        scale = 10.0 ** np.maximum(5 - np.floor(np.log10(np.abs(values))), 0)
-        short = np.rint(values * scale) / scale
-        return np.where(short.astype(np.float32) == values, short, values)
+    printed = floats(values)
+    narrow = printed.astype(np.float32)
+    for start in range(0, len(values), _CACHED_VALUES):
+        part, short = narrow[start:][:_CACHED_VALUES], printed[start:][:_CACHED_VALUES]
+        exponents = (part.view(np.uint32) >> 23 & 255).astype(np.intp)
+        larger = np.abs(short) >= _NEXT_DECADE.take(exponents, mode="wrap")
+        scale = _SIX_DIGITS.take(2 * exponents + larger, mode="wrap")
+        short *= scale
+        np.rint(short, out=short)
+        short /= scale
+        np.copyto(short, part, where=short.astype(np.float32) != part)
+    return printed

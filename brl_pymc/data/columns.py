@@ -137,9 +137,8 @@ class Column:
         if self.kind == "date" and values.dtype.kind == "M":
             return arrays.days(values), unit
         if self.kind == "number" and arrays.holds_numbers(values):
-            encoded = arrays.floats(values)
-            if arrays.is_float32(values) and self.summary and not self.float32:
-                encoded = arrays.as_printed(encoded)
+            narrowed = arrays.is_float32(values) and self.summary and not self.float32
+            encoded = arrays.as_printed(values) if narrowed else arrays.floats(values)
         elif (few := self._read_few(values)) is not None:
             encoded = few
         else:

@@ -3,7 +3,7 @@
 import json
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from typing import Any, Literal, Self
 
@@ -54,7 +54,8 @@ class Notation:
 
     def to_dict(self) -> dict[str, Any]:
         """The notation in JSON types."""
-        return asdict(self) | {"missing": [*self.missing]}
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {"missing": [*self.missing]}
 
     @classmethod
     def from_dict(cls, state: dict[str, Any]) -> Self:

@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+
+from .tally import tally
 
 COMMON = 5  # a value that so many rows share points at none of them
 
@@ -61,6 +64,12 @@ class Summary:
     unsigned: bool = False
     binary: bool = False
 
+    @cached_property
+    def usual(self) -> Extent:
+        """The numbers that no extent excludes."""
+        lows, highs, leasts = zip(*((e.low, e.high, e.least) for e in self.extents), strict=True)
+        return Extent(max(lows), min(highs), max(leasts), 0.0)
+
     def to_dict(self) -> dict[str, Any]:
         """The summary in JSON types."""
         return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
@@ -92,8 +101,14 @@ def summarize_numbers(
 ) -> tuple[Summary, float | None]:
     """The summary of numbers or dates, and their rounded median."""
     rows, gaps = _rows(values, weights), np.isnan(values)
-    missing = float(gaps.mean() if weights is None else weights[gaps].sum() / weights.sum())
-    distinct, totals = _tally(values, weights)
+    missing = float(
+        np.count_nonzero(gaps) / len(gaps)
+        if weights is None
+        else weights[gaps].sum() / weights.sum()
+    )
+    distinct, totals = tally(values, weights)
+    unsigned, finite = with_extents and not (distinct < 0).any(), np.abs(distinct) < 1e300
+    distinct, totals = distinct[finite], totals[finite]
     if not len(distinct):
         return Summary(rows, missing), None
     below = np.append(0, totals.cumsum()) / totals.sum()
@@ -109,7 +124,6 @@ def summarize_numbers(
     cuts = sorted({cut for cut in deciles if distinct[0] <= cut < distinct[-1]})
     edges = [0, *below[np.searchsorted(distinct, cuts, side="right")], 1]
     extents = _extents(distinct, totals) if with_extents else ()
-    unsigned = with_extents and not (values < 0).any()
     binary = unsigned and distinct.tolist() == [0, 1]
     shares = tuple(np.diff(edges).tolist())
     summary = Summary(rows, missing, shares, tuple(cuts), extents, unsigned, binary)
@@ -120,15 +134,6 @@ def _rows(values: np.ndarray, weights: np.ndarray | None) -> float:
     return float(len(values) if weights is None else weights.sum() / weights.min())
 
 
-def _tally(values: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct finite values in order, and the weight of each."""
-    finite = np.abs(values) < 1e300
-    if weights is None:
-        return np.unique(values if finite.all() else values[finite], return_counts=True)
-    distinct, places = np.unique(values[finite], return_inverse=True)
-    return distinct, np.bincount(places, weights[finite])
-
-
 def _digits(spread: float, fallback: float) -> int:
     """The decimal places that keep about two digits of the spread."""
     return 1 - math.floor(math.log10(spread or abs(fallback) or 1))
@@ -136,7 +141,7 @@ def _digits(spread: float, fallback: float) -> int:
 
 def _extents(distinct: np.ndarray, totals: np.ndarray) -> tuple[Extent, ...]:
     """Both leave room for drift, such as next year's year, and none for another unit."""
-    sizes = np.sort(np.abs(distinct[distinct != 0]))
+    sizes = np.sort(np.abs(distinct[distinct != 0]), kind="stable")
     if not len(sizes):
         return ()
     low, high = float(distinct[0]), float(distinct[-1])

@@ -6,6 +6,7 @@ A value equal to a cut falls below it: the two sides are ``x <= cut`` and ``x > 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +24,14 @@ class Scale:
 
     column: Column
     values: np.ndarray
+
+    @classmethod
+    def of(cls, column: Column, values: np.ndarray) -> Self:
+        """The scale of distinct values in order. An infinity stands well beyond all others."""
+        if len(values) and np.isinf(values[[0, -1]]).any():
+            reach = 2 * min(np.abs(values[np.isfinite(values)]).max(initial=0), _LARGEST) + 1
+            values = np.where(np.isinf(values), np.sign(values) * reach, values)
+        return cls(column, values)
 
     def cut(self, gap: int, first: int, last: int) -> float:
         """The roundest cut in the gaps from `first` to `last`; of equals, the nearest to `gap`."""
@@ -66,22 +75,7 @@ class Scale:
 def read_scale(column: Column, present: np.ndarray) -> tuple[Scale, np.ndarray]:
     """The scale of some values, none missing, and each one's place on it."""
     values, places = np.unique(present, return_inverse=True)
-    if len(values) and np.isinf(values[[0, -1]]).any():
-        reach = 2 * min(np.abs(values[np.isfinite(values)]).max(initial=0), _LARGEST) + 1
-        values = np.where(np.isinf(values), np.sign(values) * reach, values)
-    return Scale(column, values), places
-
-
-def quantile_cuts(
-    column: Column, values: np.ndarray, weights: np.ndarray, levels: ArrayLike
-) -> np.ndarray:
-    """Readable, distinct cuts near the given quantiles of an encoded column.
-
-    Missing values are left out, and a whole weight counts as that many rows.
-    """
-    present = ~np.isnan(values)
-    scale, places = read_scale(column, values[present])
-    return scale.quantile_cuts(np.bincount(places, weights[present]), levels)
+    return Scale.of(column, values), places
 
 
 def roundest(low: float, aim: float, high: float) -> float:

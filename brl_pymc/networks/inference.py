@@ -123,7 +123,7 @@ class Inference:
         for axis in known[1:]:
             cell *= table.shape[axis]
             cell += states[scope[axis]]
-        table = np.moveaxis(table, known, range(-len(known), 0))
+        table = table.transpose(*(axis for axis in range(table.ndim) if axis not in known), *known)
         flat = table.reshape(*table.shape[: len(kept) + 1], -1)
         # The cells are in range, and this mode is the quickest.
         return _Factor(kept, flat.take(cell, axis=-1, mode="wrap"))

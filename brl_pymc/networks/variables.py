@@ -5,14 +5,14 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from ..data.columns import Column
 from ..data.identifiers import fewest_rows_to_name, head_counts
 from ..data.labels import Labels
 from ..data.summary import COMMON
 from ..data.table import Table
-from ..data.thresholds import quantile_cuts
+from ..data.tally import tally
+from ..data.thresholds import Scale
 from .counts import Sample
 
 OTHER = "(other)"
@@ -50,11 +50,13 @@ class Variable:
                 return values.astype(np.uint16)
             states = np.fmin(values, unknown).astype(np.int16).view(np.uint16)
             return np.minimum(states, unknown, out=states)  # unsigned, an unseen -1 is large
-        states = np.zeros(len(values), dtype=np.uint16)
+        states = np.zeros(len(values), dtype=np.min_scalar_type(unknown))
         for cut in self.cuts:
-            states += values > cut
+            states += (values > cut).view(np.uint8)  # as bytes, nothing has to be converted
         gaps = ~(values >= 0) if self.column.kind == "ordered" else np.isnan(values)
-        return np.maximum(states, gaps * np.uint16(unknown), out=states)
+        if gaps.any():
+            np.maximum(states, gaps * states.dtype.type(unknown), out=states)
+        return states
 
     def to_dict(self) -> dict[str, Any]:
         """The variable in JSON types."""
@@ -75,6 +77,7 @@ def discretize(
     states = np.empty((len(table.columns) + 1, table.n_rows), dtype=np.uint16)
     states[0], notes = labels.codes, []
     heads = head_counts(labels.observed.weights)
+    weights = labels.weights if (labels.weights != 1).any() else None
     least = fewest_rows_to_name(heads.sum())
     for column in sorted(table.columns, key=lambda column: column.name):
         values = table[column.name]
@@ -85,7 +88,7 @@ def discretize(
         elif column.summary and column.summary.missing and heads[values == values].sum() < least:
             continue  # its states would be a few people's values
         else:
-            variable = _binned(column, values, labels.weights, bins)
+            variable = _binned(column, values, weights, bins)
             found = variable.state_of(values)
         if len(variable.states) > 1:
             states[len(variables)] = found
@@ -122,21 +125,14 @@ def _pooling_note(column: Column, variable: Variable, most: int) -> list[str]:
     return [f"{column.name!r} has {n_levels:,} categories; {outcome}."]
 
 
-def _binned(column: Column, values: np.ndarray, weights: np.ndarray, bins: int) -> Variable:
+def _binned(column: Column, values: np.ndarray, weights: np.ndarray | None, bins: int) -> Variable:
     """One state for each value if they are few, and otherwise quantile bins."""
-    distinct = pd.unique(values[:1000])  # a first look spares most columns the whole pass
-    if len(distinct) <= bins + 1:
-        is_new = np.ones(len(values), bool)
-        for value in distinct:  # comparing is several times quicker than hashing
-            is_new &= values != value
-        distinct = pd.unique(np.append(distinct, values[is_new]))
-    distinct = distinct[~np.isnan(distinct)]
+    distinct, totals = tally(values, weights)
     if len(distinct) <= bins and np.isfinite(distinct).all():
-        distinct.sort()
         midpoints = distinct[:-1] / 2 + distinct[1:] / 2
         cuts = np.where(midpoints < distinct[1:], midpoints, distinct[:-1])
         return Variable(column, tuple(map(column.show, distinct)), tuple(cuts.tolist()))
-    cuts = quantile_cuts(column, values, weights, np.arange(1, bins) / bins)
+    cuts = Scale.of(column, distinct).quantile_cuts(totals, np.arange(1, bins) / bins)
     if not len(cuts):
         return Variable(column, ())
     shown = [column.show(cut) for cut in cuts]

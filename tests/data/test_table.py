@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from brl_pymc.data import limits
+from brl_pymc.data.arrays import as_printed
 from brl_pymc.data.columns import UNSEEN, Column, learn_column
 from brl_pymc.data.table import encode_table, learn_table, training_data
 
@@ -184,3 +185,11 @@ def test_dates_as_text_mean_the_same_as_dates(n_days, kind):
     assert table.columns[0].kind == kind
     assert np.diff(table["day"][:-1]).tolist() == [1] * (n_days - 1)
     np.testing.assert_array_equal(encode_table(dates, table.columns)["day"], table["day"])
+
+
+def test_32_bit_floats_are_the_decimals_of_six_digits_that_they_stand_for():
+    rng = np.random.default_rng(0)
+    digits, powers = rng.integers(-999_999, 10**6, 20_000), rng.integers(-12, 1, 20_000)
+    decimals = np.array([float(f"{d}e{p}") for d, p in zip(digits, powers, strict=True)])
+    decimals = np.append(decimals, [0, 0.1, 0.01, 999.999, 1000, NAN, np.inf, np.float32(np.pi)])
+    np.testing.assert_array_equal(as_printed(decimals.astype(np.float32)), decimals)

@@ -4,10 +4,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brl_pymc.data.columns import Column
-from brl_pymc.data.thresholds import quantile_cuts
+from brl_pymc.data.tally import tally
+from brl_pymc.data.thresholds import Scale
 
 NUMBER = Column("x", "number")
 QUARTILES = [0.25, 0.5, 0.75]
+
+
+def quantile_cuts(column, values, weights, levels):
+    distinct, totals = tally(values, weights)
+    return Scale.of(column, distinct).quantile_cuts(totals, levels)
 
 
 def cuts_of(values, column=NUMBER):

@@ -52,6 +52,8 @@ class TextColumn:
     @cached_property
     def is_tidy(self) -> bool:
         """The usual case, quickly: a few words, with nothing to trim, merge or read as missing."""
+        if len(self.rows) and not (self.rows[0].as_py() or "a")[0].isalpha():
+            return False
         first = self.rows[:_FIRST_LOOK].unique().drop_null()
         if (
             self.missing
@@ -145,7 +147,7 @@ def as_pandas(text: Any) -> pd.api.extensions.ExtensionArray:
 def first_bytes(rows: pa.ChunkedArray) -> np.ndarray:
     """Each cell's first byte, or 0 if it is empty: many times quicker than a pattern."""
     parts = [np.empty(0, np.uint8)]
-    for chunk in rows.cast(pa.large_string()).chunks:
+    for chunk in (rows if rows.type == pa.large_string() else rows.cast(pa.large_string())).chunks:
         _, offsets, data = chunk.buffers()
         starts = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
         found = np.frombuffer(data or b"\0", np.uint8).take(starts[:-1], mode="clip")

@@ -65,8 +65,7 @@ def plain_numbers(rows: pa.ChunkedArray) -> Plain | None:
 def _cast(rows: pa.ChunkedArray) -> np.ndarray | None:
     try:
         rows[:_SAMPLE].cast(pa.float64())  # a cast is slow to fail, so try a few cells first
-        parts = [c.cast(pa.float64()).to_numpy(zero_copy_only=False) for c in rows.chunks]
-        return np.concatenate(parts or [np.empty(0)])
+        return np.require(rows.cast(pa.float64()).to_numpy(), requirements="W")
     except pa.ArrowInvalid:
         return None
 
