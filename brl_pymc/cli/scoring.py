@@ -11,6 +11,7 @@ from typing import IO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..data.columns import UNSEEN, Column
 from ..data.notation import unit_key
@@ -41,21 +42,25 @@ def write_predictions(
     doubts, tally, columns = _Doubts(), Tally(), scorer.model.input_columns_
     flagged = not columns or any(column.summary for column in columns)
     header = csv_header([*keep, *scorer.names, *["flags"] * flagged])
+    blank = "," * (len(keep) + len(scorer.names) - 1) + ",empty row" * flagged
     batches = stream_file(data, options, [*columns, *scorer.given], keep)
     with closing(batches), SpooledTemporaryFile(_HELD_IN_MEMORY) as held:
         held.write(header)
-        for reading, kept in batches:
+        for reading, kept, empty in batches:
             table = read_rows(reading.frame, columns)
-            given = read_rows(reading.frame, tuple(scorer.given))
-            for column, values in zip(columns, table.values, strict=True):
+            given = read_rows(reading.frame, tuple(scorer.given)).values
+            given = tuple(np.where(empty, 1, values) for values in given)
+            written = table.take(~empty) if empty.any() else table
+            for column, values in zip(columns, written.values, strict=True):
                 tally.add(column, values)
-            doubts.add(reading, table)
+            doubts.add(reading, table, empty)
             target = held if tally.objection() else _release(held, sink)
             for rows in _slices(table.n_rows, _OUTPUT_CELLS // len(scorer.names)):
                 part = table.take(rows)
-                scored = scorer.rows(filled(part), *given.take(rows).values)
+                scored = scorer.rows(filled(part), *(values[rows] for values in given))
                 cells = [*(csv_cells(c[rows]) for c in kept), scored]
-                target.write(csv_bytes(csv_rows([*cells, *[_flags(part)] * flagged])))
+                lines = csv_rows([*cells, *[_flags(part)] * flagged])
+                target.write(csv_bytes(pc.if_else(empty[rows], blank, lines)))
         if cause := tally.objection():
             refuse(cause)
         _release(held, sink).flush()
@@ -84,23 +89,24 @@ class _Doubts:
         self._unseen: Counter[str] = Counter()
         self._examples: dict[str, object] = {}
         self._filled: Counter[Column] = Counter()
-        self._n_empty = 0
+        self._n_empty = self._n_unknown = 0
 
-    def add(self, reading: Reading, table: Table) -> None:
-        frame, empty = reading.frame, np.full(table.n_rows, bool(table.columns))
+    def add(self, reading: Reading, table: Table, empty: np.ndarray) -> None:
+        frame, unknown = reading.frame, ~empty & bool(table.columns)
         for column, values in zip(table.columns, table.values, strict=True):
             missing = np.isnan(values)
-            empty &= missing
+            unknown &= missing
             if column.kind == "number" and not missing.all():
                 self._units[column] = reading.notations[column.name].unit
                 if column.summary:
                     check_unit(column, self._units[column])
             if column.fill is not None:
-                self._filled[column] += int(np.count_nonzero(missing))
+                self._filled[column] += int(np.count_nonzero(missing & ~empty))
             if column.levels and (unseen := values == UNSEEN).any():
                 self._unseen[column.name] += int(unseen.sum())
                 self._examples.setdefault(column.name, frame[column.name].iloc[unseen.argmax()])
         self._n_empty += int(empty.sum())
+        self._n_unknown += int(unknown.sum())
 
     def messages(self) -> Iterator[str]:
         for column, now in self._units.items():
@@ -121,8 +127,10 @@ class _Doubts:
                 f"In {count:,} rows, {column.name!r} is missing, as it never was in training; "
                 f"it was taken as {column.show(column.fill or 0)}."
             )
+        if self._n_unknown:
+            yield f"In {self._n_unknown:,} rows, every column that the model uses is missing."
         if self._n_empty:
-            yield f"In {self._n_empty:,} rows, every column that the model uses is missing."
+            yield f"{self._n_empty:,} rows are empty, and have no prediction."
 
 
 def _slices(n_rows: int, size: int) -> Iterator[slice]:

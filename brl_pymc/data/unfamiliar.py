@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -18,7 +19,11 @@ _SAMPLE = 2_000
 _GLANCE = np.arange(32) * (math.sqrt(5) - 1) / 2 % 1  # spread evenly, in step with no pattern
 _FEWEST_ROWS = 10
 # These make rows of their own, such as a fold of one hospital or a column set to one value.
-_TOOLS = ("sklearn.inspection.", "sklearn.model_selection.", "sklearn.calibration")
+# A fitted search or calibrator only passes the user's rows on, so it is not among them.
+_TOOLS = re.compile(
+    r"sklearn\.(inspection\._(partial_dependence|plot)|model_selection\._validation"
+    r"|(model_selection\.\w+|calibration)\._fit)"
+)
 _REMEDY = (
     "If that is as it should be, score with --allow-unfamiliar, or in Python within "
     "`with brl_pymc.allow_unfamiliar_rows():`."
@@ -149,16 +154,13 @@ def _oddities(column: Column, values: np.ndarray) -> Iterator[_Oddity]:
 
 def _looks_ordinary(column: Column, values: np.ndarray) -> bool:
     """A glance at a few rows, which a batch that is half odd passes once in a million times."""
-    glance = values.take((_GLANCE * len(values)).astype(np.intp)).tolist()
+    glance = values.take((_GLANCE * len(values)).astype(np.intp))
     if column.summary and column.summary.extents:
-        lows, highs, leasts = zip(
-            *((e.low, e.high, e.least) for e in column.summary.extents), strict=True
-        )
-        low, high, least = max(lows), min(highs), max(leasts)
-        n_ordinary = sum(low <= value <= high and abs(value) >= least for value in glance)
+        usual = column.summary.usual
+        ordinary = (glance >= usual.low) & (glance <= usual.high) & (abs(glance) >= usual.least)
     else:
-        n_ordinary = sum(value >= 0 if column.levels else value == value for value in glance)
-    return n_ordinary >= 0.9 * len(glance)
+        ordinary = glance >= 0 if column.levels else glance == glance
+    return bool(np.count_nonzero(ordinary) >= 0.9 * len(glance))
 
 
 def _is_seldom(oddity: _Oddity) -> bool:
@@ -181,7 +183,8 @@ def _usual_values(column: Column) -> str:
 
 
 def _called_by_a_tool() -> bool:
+    """Only the caller tells such rows from a mistake: a column of gaps looks the same in both."""
     frame = inspect.currentframe()
-    while frame and not frame.f_globals.get("__name__", "").startswith(_TOOLS):
+    while frame and not _TOOLS.match(f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}"):
         frame = frame.f_back
     return frame is not None

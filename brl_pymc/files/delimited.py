@@ -35,7 +35,8 @@ def open_delimited(stream: IO[bytes], options: FileOptions, needed: Collection[s
         line: Any = layout.header_lines
         for block in chain([start.split("\n", line)[-1]], blocks):
             if block and not block.isspace():
-                yield layout.parse(block, names, line)
+                widen = len(names) < len(layout.names) and layout.may_have_empty_rows(block)
+                yield layout.parse(block, layout.names if widen else names, line)
             line += np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n"))
 
     def describe() -> str:
@@ -43,7 +44,7 @@ def open_delimited(stream: IO[bytes], options: FileOptions, needed: Collection[s
         names = "no names" if options.header is False else f"names on line {layout.header_lines}"
         return f"{encoding} text, separator {layout.separator!r}, {names}"
 
-    return Source(layout.names, batches, describe, layout.separator)
+    return Source(layout.names, batches, describe, layout.separator, is_sheet=True)
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class _Layout:
     names: list[str]
     header_lines: int
     spaced: bool
+
+    def may_have_empty_rows(self, block: str) -> bool:
+        marks = self.separator * (len(self.names) - 1)
+        return block.startswith(marks) or f"\n{marks}" in block
 
     def parse(self, block: str, wanted: list[str], lines_before: int) -> pa.Table:
         if self.spaced:  # a quote counts only straight after the separator

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from ..data.text.column import TYPED, TextColumn, among, untyped
 from ..data.text.reader import TextReader
 from .header import is_unnamed
 from .opening import FilePath, open_source
-from .rows import holds_sums, refuse_repeated_header, totals_label, without_empty_rows
+from .rows import empty_rows, holds_sums, refuse_repeated_header, totals_label, without_empty_rows
 from .source import FileOptions, Source, is_text
 from .typed import as_text
 
@@ -33,6 +33,14 @@ class Reading:
     description: str
     notes: Mapping[str, list[str]]
     notations: Mapping[str, Notation]
+
+
+class Batch(NamedTuple):
+    """Some rows to score, the text of the columns to copy, and which rows have no cell filled."""
+
+    reading: Reading
+    kept: list[pa.ChunkedArray]
+    empty: np.ndarray
 
 
 def read_table(
@@ -126,7 +134,7 @@ def read_file(
 
 def stream_file(
     path: FilePath, options: FileOptions, columns: Sequence[Column], keep: Sequence[str] = ()
-) -> Generator[tuple[Reading, list[pa.ChunkedArray]]]:
+) -> Generator[Batch]:
     """Batches of a model's columns, read as in training, and of ``keep``, as text."""
     needed = [*(column.name for column in columns), *keep]
     with open_source(path, options, needed) as source:
@@ -142,7 +150,8 @@ def stream_file(
             frame = pd.DataFrame(values, pd.RangeIndex(len(batch)), copy=False)
             notations = {name: reader.notation(name) for name in values}
             reading = Reading(frame, source.describe(), reader.notes, notations)
-            yield reading, [untyped(as_text(table, name)) for name in keep]
+            kept = [untyped(as_text(table, name)) for name in keep]
+            yield Batch(reading, kept, empty_rows(batch, source))
             before += len(batch)
 
 
@@ -162,7 +171,9 @@ def _gather(source: Source, names: list[str]) -> pa.Table:
     """Every row that is not empty, refusing as soon as a limit is passed."""
     batches, n_rows, n_bytes = [], 0, 0
     check_table_size(0, len(names))
-    for batch in source.batches(_with_label_columns(source, names)):
+    read = _with_label_columns(source, names)
+    for batch in source.batches(read):
+        batch = batch.select(read)
         batches.append(without_empty_rows(batch, names))
         n_rows += len(batches[-1])
         n_bytes += batch.nbytes

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..data.text.column import first_bytes, flags, matches
-from .source import is_text
+from .source import Source, is_text
 
 _BLANK = r"\s*([-=]{3,})?\s*"
 _TOTAL = re.compile(
@@ -33,6 +33,15 @@ def without_empty_rows(batch: pa.Table, names: list[str]) -> pa.Table:
         if not len(empty):
             return batch
     return batch.filter(np.isin(np.arange(len(batch)), empty, invert=True))
+
+
+def empty_rows(batch: pa.Table, source: Source) -> np.ndarray:
+    """Which rows are empty cells from end to end. With one column, such a row is a gap."""
+    empty = np.full(len(batch), source.is_sheet and batch.num_columns == len(source.names) > 1)
+    for column in batch.columns:
+        if empty.any():
+            empty &= flags(column.is_null())
+    return empty
 
 
 def refuse_repeated_header(table: pa.Table) -> None:

@@ -24,14 +24,16 @@ class FileOptions(Choices):
 class Source:
     """An open file whose header has been found.
 
-    ``batches(names)`` yields those columns a few rows at a time. ``describe()`` says how the
-    file was read so far.
+    ``batches(names)`` yields those columns a few rows at a time. A sheet, which is a workbook or
+    delimited text, may have empty rows that are no data; a batch that may have one has all the
+    columns. ``describe()`` says how the file was read so far.
     """
 
     names: list[str]
     batches: Callable[[list[str]], Iterator[pa.Table]]
     describe: Callable[[], str]
     separator: str | None = None
+    is_sheet: bool = False
 
 
 def is_text(kind: pa.DataType) -> bool:

@@ -2,14 +2,14 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import batched, islice
 from typing import IO, Any
 
 import pyarrow as pa
 import python_calamine
 
-from ..data.cells import quoted
+from ..data.cells import DAY, quoted
 from ..data.text.column import TYPED
 from .header import SAMPLE_ROWS, find_names
 from .source import BATCH_CELLS, FileOptions, Source
@@ -29,7 +29,7 @@ def open_workbook(stream: IO[bytes], options: FileOptions, needed: Collection[st
         raise ValueError(f"The file cannot be read as an Excel workbook: {error}") from None
     if not filled:
         raise ValueError("The file is empty.")
-    tables = [s for s in filled if s.height > 1 and _has_columns(s, needed)]
+    tables = [s for s in filled if len(filled) > 1 and s.height > 1 and _has_columns(s, needed)]
     if len(tables) > 1:
         raise ValueError(
             f"Several sheets hold a table: {quoted(s.name for s in tables)}; "
@@ -42,10 +42,11 @@ def open_workbook(stream: IO[bytes], options: FileOptions, needed: Collection[st
     def batches(names: list[str]) -> Iterator[pa.Table]:
         body = islice(_rows(chosen, n_above), n_above, None)
         for rows in batched(body, max(BATCH_CELLS // len(positions), 1)):
-            cells = ([_text(row[positions[name]]) or None for row in rows] for name in names)
-            yield pa.table([pa.array(column, pa.large_string()) for column in cells], names)
+            columns = list(zip(*rows, strict=True))
+            read = list(positions) if any(row.count("") == len(row) for row in rows) else names
+            yield pa.table([_text_column(columns[positions[name]]) for name in read], read)
 
-    return Source(names, batches, lambda: f"Excel, sheet {chosen.name!r}")
+    return Source(names, batches, lambda: f"Excel, sheet {chosen.name!r}", is_sheet=True)
 
 
 def _has_columns(sheet: Any, needed: Collection[str]) -> bool:
@@ -79,10 +80,18 @@ def _rows(sheet: Any, n_above: int) -> Iterator[list[Any]]:
         yield row
 
 
+def _text_column(cells: Sequence[Any]) -> pa.Array:
+    if set(map(type, cells)) <= {
+        str,
+        float,
+    }:  # equal cells are then the same text, which is made once
+        texts = {cell: _text(cell) or None for cell in set(cells)}
+        return pa.array(list(map(texts.get, cells)), pa.large_string())
+    return pa.array([_text(cell) or None for cell in cells], pa.large_string())
+
+
 def _text(cell: Any) -> str:
     """A cell as text, because one column of a sheet may mix numbers, dates and words."""
-    if isinstance(cell, dt.timedelta):
-        cell = cell / dt.timedelta(days=1)
-    if isinstance(cell, float):
-        return f"{TYPED}{cell}" if cell % 1 else str(cell).removesuffix(".0")
-    return str(cell)
+    if type(cell) is float:
+        return f"{TYPED}{cell!r}" if cell % 1 else repr(cell).removesuffix(".0")
+    return _text(cell / DAY) if type(cell) is dt.timedelta else str(cell)

@@ -89,3 +89,15 @@ def test_a_damaged_model_gets_one_line(run, tmp_path, cut):
 def test_pytensor_starts_without_a_writable_home():
     code = "import brl_pymc, pytensor"
     subprocess.run([sys.executable, "-c", code], env=os.environ | {"HOME": "/proc/no"}, check=True)
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.xlsx"])
+def test_an_empty_row_keeps_its_place_and_gets_no_prediction(run, name):
+    rows = pd.DataFrame(np.nan, range(43), ["a", "b", "income", "note"])
+    rows.loc[[0, 42], "income"], rows.loc[1, "note"] = 90_000, 1
+    (rows.to_csv if name == "new.csv" else rows.to_excel)(name, index=False)
+    printed = run(f"predict m.nc {name} --keep a")
+    scored = frame(printed.out)
+    assert scored["flags"].tolist() == ["", "income missing", *["empty row"] * 40, ""]
+    assert (scored["prediction"] != "").tolist() == [True, True, *[False] * 40, True]
+    assert "40 rows are empty" in printed.err

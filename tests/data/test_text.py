@@ -91,7 +91,7 @@ def test_words_with_digits_stay_words(read, cells):
         (["24-03-01", "24-04-01"], {}, "--day-first or --year-first"),
         (["2024-03-01 10:00 CST", "2024-03-02 10:00 CST"], {}, "time zone"),
         (["low", "high", "3"], {"v": "number"}, "would empty it"),
-        (["45123", "45124"], {"v": "date"}, "would empty it"),
+        (["23123", "23124"], {"v": "date"}, "would empty it"),
     ],
 )
 def test_refusals(read, cells, types, cause):

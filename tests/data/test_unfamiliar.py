@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.inspection import partial_dependence, permutation_importance
-from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 
 from brl_pymc import NaiveBayesClassifier, allow_unfamiliar_rows
 from brl_pymc.data.conditions import Range
@@ -76,6 +77,21 @@ def test_the_tools_of_scikit_learn_are_ordinary():
     assert permutation_importance(MODEL, X, Y, n_repeats=1).importances_mean.argmax() == 1
     by_branch = {"cv": GroupKFold(3), "groups": X["branch"], "error_score": "raise"}
     assert cross_val_score(MODEL, X, Y, **by_branch).min() > 0.8
+    CalibratedClassifierCV(MODEL, cv=list(GroupKFold(3).split(X, Y, X["branch"]))).fit(X, Y)
+
+
+def test_a_wrapper_of_scikit_learn_does_not_let_unfamiliar_rows_through():
+    wrong = X.assign(income=np.nan)
+    search = GridSearchCV(MODEL, {"bins": [5]}, cv=2).fit(X, Y)
+    calibrated = CalibratedClassifierCV(MODEL, cv=2).fit(X, Y)
+    for use in (
+        lambda: search.predict(wrong),
+        lambda: search.score(wrong, Y),
+        lambda: calibrated.predict(wrong),
+        lambda: permutation_importance(MODEL, wrong, Y),
+    ):
+        with pytest.raises(ValueError, match="'income' is missing"):
+            use()
 
 
 def test_odd_rows_are_flagged():

@@ -236,7 +236,7 @@ def test_types_hold_from_block_to_block(tmp_path, monkeypatch):
     path = tmp_path / "table.csv"
     path.write_text("\n".join(["day;n;code", *rows]), encoding="cp1252")
     columns = [Column("day", "date"), Column("n", "number"), Column("code", "category", ("007",))]
-    batches = [reading.frame for reading, _ in stream_file(path, FileOptions(), columns)]
+    batches = [batch.reading.frame for batch in stream_file(path, FileOptions(), columns)]
     table = pd.concat(batches)
     assert len(batches) > 5
     assert table["code"].tolist() == ["007"] * 20 + ["7"] * 20 + ["é\nb"] * 20
@@ -254,3 +254,9 @@ def test_what_pandas_writes_comes_back(tmp_path_factory, rows, dialect):
     path = tmp_path_factory.mktemp("csv") / "table.csv"
     table.to_csv(path, index=False, sep=dialect[0], decimal=dialect[1])
     assert_frame_equal(read_table(path), table, check_exact=True)
+
+
+def test_the_day_numbers_of_excel_are_dates_if_the_user_says_so(read):
+    dates = read("day,k\n45376,1\n2024-03-26,1\n18264.5,1\n,1\n", types={"day": "date"})["day"]
+    expected = ["2024-03-25", "2024-03-26", "1950-01-01 12:00", None]
+    assert dates.tolist() == pd.to_datetime(expected, format="ISO8601").tolist()

@@ -38,6 +38,7 @@ _BY_ORDER = {
 }
 _COMPACT = "%Y%m%d"  # looks like a number, so it is read only where a date is expected
 _CLOCKS = ["%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S%p", "%I:%M%p", "%I:%M:%S.%f%p"]
+_EXCEL_2100 = 73_051
 _NEVER = np.datetime64("NaT", "us")
 
 
@@ -88,6 +89,14 @@ def shows_days(values: np.ndarray) -> bool:
     """Whether a reading has days that fill a month in few years, as the wrong one would not."""
     dates = pd.DatetimeIndex(values).dropna()
     return bool(dates.day.max() >= 28 and dates.day.nunique() >= 2 * dates.year.nunique())
+
+
+def excel_days(text: pa.Array) -> np.ndarray:
+    """Excel's day numbers as moments, for 1927 to 2099; any other cell is NaT."""
+    digits = nulled(text, ~matches(text, r"[1-7]\d{4}(\.\d+)?"))
+    days = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    seconds = np.rint(np.where(days < _EXCEL_2100, days, np.nan) * 86_400)
+    return np.datetime64("1899-12-30", "us") + seconds.astype("timedelta64[s]")
 
 
 def _iso(text: pa.Array) -> np.ndarray | None:

@@ -13,11 +13,13 @@ import pyarrow as pa
 from ..cells import ALWAYS_MISSING, MAYBE_MISSING, TRUTH, quoted
 from ..notation import DateOrder, Notation, fold, unit_key
 from .column import TextColumn, among, as_pandas, matches, nulled
-from .dates import LAST_SHORT_YEAR, Moments, shows_days
+from .dates import LAST_SHORT_YEAR, Moments, excel_days, shows_days
 from .guess import CODES, guess_kind
 from .numbers import CURRENCY, Amounts, Plain, has_codes, plain_numbers
 from .words import commonest_spellings
 
+# Day 30,000 in Excel. SAS, Stata and R count from 1960 or 1970, and reach it only in 2042.
+_BEYOND_OTHER_DAY_COUNTS = np.datetime64("1982-02-18")
 _ORDER_WORDS = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
@@ -137,6 +139,8 @@ class TextReader:
         if moments.short_years:
             self._note(column, f"two-digit years are {LAST_SHORT_YEAR - 99} to {LAST_SHORT_YEAR}")
         values = moments.readings[order or "dmy"]
+        if self._is_declared(column.name, "date"):
+            values = self._with_excel_days(column, values)
         self._check_strays(column, present & np.isnat(values), "date")
         return values.take(column.codes)
 
@@ -175,7 +179,9 @@ class TextReader:
     def _find(self, column: TextColumn, plain: bool = True, **facts: Any) -> None:
         known = self.notation(column.name)
         facts = {name: fact for name, fact in facts.items() if fact and not getattr(known, name)}
-        self._found[column.name] = replace(known, plain=plain and known.plain, **facts)
+        if facts or not plain:
+            known = replace(known, plain=plain and known.plain, **facts)
+        self._found[column.name] = known
 
     def _note(self, column: TextColumn, note: str) -> None:
         if note and note not in self.notes[column.name]:
@@ -288,6 +294,15 @@ class TextReader:
         for order in orders:
             self._note(column, f"{_ORDER_WORDS[order]} first")
         return orders[0] if orders else None
+
+    def _with_excel_days(self, column: TextColumn, values: np.ndarray) -> np.ndarray:
+        """A date that has lost its format is a number, which is Excel's if some are recent."""
+        days = excel_days(column.text)
+        if column.name not in self._trained and not (days >= _BEYOND_OTHER_DAY_COUNTS).any():
+            return values
+        if (numbered := ~np.isnat(days)).any():
+            self._note(column, "numbers read as Excel's dates")
+        return np.where(numbered, days, values)
 
     def _present(self, column: TextColumn) -> np.ndarray:
         self._note_gaps(column, column.spelled(column.no_number))
