@@ -19,6 +19,7 @@ plugins:
             show_source: false
 nav:
   - index.md
+  - tutorial.md
   - Guide:
       - rule-lists.md
       - outcomes.md
