@@ -14,6 +14,9 @@ from .plan import MAX_STEP_CELLS
 type Family = int  # a set of parents, as bits
 
 _PACK_CODES = 128
+# With about one row for each combination of parents, a table memorises the rows, and BDeu can
+# prefer that to having no parents.
+_ROWS_PER_LINE = 2
 
 
 def members(family: Family) -> tuple[int, ...]:
@@ -105,6 +108,7 @@ class Families:
         within = column & bits != 0
         n_cells = sizes[child] * np.where(within, sizes, 1).prod(axis=1, keepdims=True)
         fits = is_allowed & ~within & (sizes * n_cells <= MAX_STEP_CELLS * self.sample.sizes[0])
+        fits &= _ROWS_PER_LINE * sizes * n_cells <= self.sample.total * sizes[child]
         fits[:, child] = False
         larger = dict(
             zip((column | bits)[fits].tolist(), np.flatnonzero(fits).tolist(), strict=True)

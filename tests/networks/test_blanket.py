@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.validation import worlds
 from brl_pymc import MarkovBlanketClassifier, NaiveBayesClassifier
 from brl_pymc.networks.plan import cells
 from tests.network_examples import clinic, with_gaps
@@ -136,3 +137,11 @@ def test_a_gap_is_summed_out_knowing_what_an_outside_node_linked(structure):
     assert model.predict_proba({"a": True, "b": None})[0, 1] == pytest.approx(
         y[a].mean(), abs=0.005
     )
+
+
+@pytest.mark.parametrize("seed", [105, 120])
+def test_few_rows_are_not_memorised(seed):
+    X, y, _ = worlds.draw("simple", 200, seed)
+    rows = np.unique(np.random.default_rng(seed).integers(200, size=200))
+    model = MarkovBlanketClassifier().fit(X.iloc[rows], y[rows])
+    assert model.score(X.iloc[rows], y[rows]) < 0.85
