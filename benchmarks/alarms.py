@@ -14,7 +14,7 @@ import pandas as pd
 
 import brl_pymc as brl
 
-REPEATS, ROWS = 30, 1_000
+REPEATS, ROWS = 20, 1_000
 
 type Rows = tuple[pd.DataFrame, Any]
 

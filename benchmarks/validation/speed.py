@@ -1,10 +1,12 @@
-"""What evaluate and validate cost: ``python -m benchmarks.validation.speed``."""
+"""What evaluate and validate cost: ``python -m benchmarks.validation.speed [--cores]``."""
 
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 import brl_pymc as brl
 
@@ -39,10 +41,22 @@ def main() -> None:
             type(model).__name__, "evaluate: {:.2f} s; with by and groups {:.2f} s".format(*times)
         )
 
+    rng = np.random.default_rng(0)
+    true, lost = rng.exponential(1 / risks), rng.uniform(0, 6, len(rows))
+    times = pd.DataFrame({"time": np.minimum(true, lost), "event": true <= lost})
+    for model, target in [
+        (brl.BayesianRuleListRegressor(), rng.normal(3 * risks)),
+        (brl.BayesianRuleListRegressor(family="poisson"), rng.poisson(3 * risks)),
+        (brl.BayesianRuleListSurvival(), times),
+    ]:
+        model.set_params(random_state=0, n_jobs=1).fit(rows[:500], target[:500])
+        print(model, f"evaluate: {seconds(partial(brl.evaluate, model, rows, target)):.2f} s")
+
     job = partial(brl.validate, X=X, y=y, progress=False)
     total = seconds(partial(job, Timed(n_jobs=1)))
     print(f"validate: {total:.1f} s, of which the list's fits {Timed.spent:.1f} s")
-    for n_jobs in 1, 2, 2:  # the first run on two cores starts the workers
+    # The first run on two cores starts the workers. The machine must be otherwise idle.
+    for n_jobs in (1, 2, 2) if "--cores" in sys.argv else ():
         in_parallel = partial(job, brl.BayesianRuleListClassifier(n_jobs=1), n_jobs=n_jobs)
         print(f"n_jobs={n_jobs}: {seconds(in_parallel, time.perf_counter):.1f} s of wall time")
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..data.conditions import Condition, Missing, OneOf, Range, describe
 from ..data.table import Grid, column_names, learn_table
+from ..rules.wording import reworded
 from .fitted import FittedModel
 from .rows import Rows
 
@@ -45,7 +46,7 @@ def largest_misses(rows: Rows, predicted: np.ndarray, model: Any) -> pd.DataFram
             weights, p_value = sampling.weights * inside, min(chance * len(tests), 1)
             seen = outcome.observed(figure, weights).estimate(sampling)
             figures = size, outcome.mean(expected[:, figure], weights), seen.value, *seen.interval()
-            worst.append((condition, outcome.figures[figure], *figures, p_value))
+            worst.append((reworded(condition), outcome.figures[figure], *figures, p_value))
     return pd.DataFrame([(describe([first]), *rest) for first, *rest in worst], columns=_COLUMNS)
 
 

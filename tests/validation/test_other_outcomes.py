@@ -51,12 +51,12 @@ def test_the_checks_pass_a_true_list_and_name_a_subgroup_that_has_changed(family
     checks = brl.predictive_checks(fitted(family), X, y)
     worst = checks.subgroups.iloc[0]
     assert checks.p_values["Simple subgroups"] <= 0.01
-    sums = table(1, shift=1.0)[1][X["c"] == (worst["subgroup"] == "c")].assign(rows=1).sum()
+    sums = table(1, shift=1.0)[1][X["c"] == (worst["subgroup"] == "c = 1")].assign(rows=1).sum()
     above, below = {"normal": ("cost", "rows"), "poisson": ("claims", "years")}.get(
         family, ("died", "rows")
     )
     assert worst["observed"] == pytest.approx(sums[above] / sums[below], abs=1e-5)
-    assert "c" in brl.evaluate(fitted(family), X, y).misses["subgroup"][0]
+    assert brl.evaluate(fitted(family), X, y).misses["subgroup"][0].startswith("c ")
 
 
 @each_family
@@ -110,12 +110,13 @@ def test_the_command_validates_saves_and_evaluates(family, options, tmp_path, mo
 
 
 @each_family
-def test_refits_and_references_find_the_true_score(family):
+def test_refits_and_references_score_as_the_true_model_does(family):
     (X, y), weights = rows(family, 0), np.random.default_rng(0).uniform(1, 2, 600)
     result = brl.validate(fitted(family), X, y, folds=2, sample_weight=weights, progress=False)
-    truth = brl.evaluate(fitted(family), *rows(family, 2, n=20_000)).metrics.iloc[0, 0]
-    _, low, high, *others = result.metrics.iloc[0]
-    assert all(low < score < high for score in [truth, *others])
+    outcome, level = fitted(family).outcome(y), X[["a"]].to_numpy(float)
+    true = {"normal": 1e6 + level / 1000, "poisson": np.exp(level), "survival": level}[family]
+    best = next(outcome.all_scores(true.repeat(3, axis=1), weights))[1].value
+    assert_allclose(result.metrics.iloc[0].drop(["lower", "upper"]), best, atol=0.03)
     assert result.stability.columns["refits"]["a"] == 1
 
 

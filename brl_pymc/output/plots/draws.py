@@ -39,10 +39,10 @@ def plot_traces(source: Any) -> Figure:
     source : fitted BayesianRuleListClassifier, or the result of ``pm.sample``
     """
     posterior = any_posterior(source)
-    heights, lengths = posterior.log_posterior.round(6), posterior.lengths
+    log_densities, lengths = posterior.log_posterior.round(6), posterior.lengths
     grid = panels(2, 2, 520, 250, width_ratios=[5, 1], sharey="row", sharex="col")
     traces = {
-        "Log posterior": (heights, np.histogram_bin_edges(heights, 24)),
+        "Log posterior": (log_densities, np.histogram_bin_edges(log_densities, 24)),
         "Rules": (lengths, np.arange(lengths.min(), lengths.max() + 2) - 0.5),
     }
     shown = np.arange(0, lengths.shape[1], -(-lengths.shape[1] // _MOST_POINTS))

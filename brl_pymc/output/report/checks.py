@@ -49,7 +49,7 @@ def _subgroups(table: pd.DataFrame, checks: PredictiveChecks, caption: str) -> G
             f"{shown(line.predicted)} ({shown(line.lower)} to {shown(line.upper)})",
             f"{line.p_value:.3f}",
         )
-        for line in table.head(SUBGROUPS_SHOWN).itertuples()
+        for line in table.drop_duplicates("columns").head(SUBGROUPS_SHOWN).itertuples()
     ]
     headings = ["Subgroup", of, "Rows", "Observed", "Predicted (95% range)", "p"]
     return Grid.of(pd.DataFrame(lines, columns=headings), caption, (0, 1))

@@ -55,8 +55,10 @@ class _CountCases(Cases):
 
     def draws(self, rng: np.random.Generator) -> Iterator[list[Draws]]:
         theta = np.concatenate([*self.thetas], axis=1)
-        heights = self.family.comparable(theta, self.shared)
-        levels = np.searchsorted(np.sort(heights.mean(axis=0)), heights) / heights.shape[1]
+        predictions = self.family.comparable(theta, self.shared)
+        levels = (
+            np.searchsorted(np.sort(predictions.mean(axis=0)), predictions) / predictions.shape[1]
+        )
         yield [Draws(levels, *self._moments_and_outcomes(theta, rng))]
 
     def _moments_and_outcomes(

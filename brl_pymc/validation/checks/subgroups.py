@@ -8,6 +8,7 @@ import pandas as pd
 from ...data.bitsets import count, pack, unpack
 from ...data.conditions import describe
 from ...rules.counting import overlaps
+from ...rules.wording import reworded
 from .cases import Cases
 from .surprise import largest, p_values, rate_table, z_scores
 
@@ -44,7 +45,8 @@ class Subgroups:
             most = min(most, _MOST_TERMS // self._n_rows)
         pairs = self._singles[_pairs(len(self._singles), most, rng)]
         p_value, table = self._score(np.vstack([whole[:, None].repeat(2, 1), pairs]), 500)
-        distinct = table.drop_duplicates(["rows", "observed", "predicted"], ignore_index=True)
+        distinct = table.drop_duplicates(["rows", "observed", "predicted"])
+        distinct = distinct.drop_duplicates("columns", ignore_index=True)
         return p_value, distinct.head(WORST_SHOWN)
 
     def _score(self, groups: np.ndarray, n_kept: int) -> tuple[float, pd.DataFrame]:
@@ -71,6 +73,7 @@ class Subgroups:
         table.insert(0, "subgroup", pd.Series(map(self._name, groups[kept]), dtype=str))
         table.insert(1, "outcome", self._cases.figures[place])
         table = table.assign(z=z.astype(float), p_value=p_values(np.abs(z)[:, None], extremes[1:]))
+        table["columns"] = pd.Series(map(self._columns, groups[kept]), dtype=str)
         return float(p_values(extremes[0], extremes[1:])), table
 
     def _z_scores(self, groups: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -116,9 +119,12 @@ class Subgroups:
             sums = unpack(rows, self._n_rows).astype(np.float32) @ self._summed
         return sums.reshape(-1, *self._shape).swapaxes(0, 1)
 
+    def _columns(self, group: np.ndarray) -> str:
+        return ", ".join(sorted({c.column.name for each in group for c in self._cases.pool[each]}))
+
     def _name(self, group: np.ndarray) -> str:
         pool = self._cases.pool
-        return describe(dict.fromkeys([*pool[group[0]], *pool[group[1]]]))
+        return describe(dict.fromkeys(map(reworded, [*pool[group[0]], *pool[group[1]]])))
 
 
 def _pairs(n: int, most: int, rng: np.random.Generator) -> np.ndarray:

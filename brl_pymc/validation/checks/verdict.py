@@ -21,7 +21,7 @@ class PredictiveChecks:
 
     Each table gives, for a class or a mean (``outcome``) in some ``rows``, its ``observed`` and
     ``predicted`` value, the 95% range of the drawn ones (``lower``, ``upper``) and a ``z`` score.
-    A subgroup's ``p_value`` allows for all the others that were looked at.
+    A subgroup has the ``columns`` that it reads, and a ``p_value`` that allows for all the others.
 
     Attributes
     ----------
@@ -32,7 +32,7 @@ class PredictiveChecks:
     subgroups : DataFrame
         Single conditions, the worst fitted first, less any that is a rule of most sampled lists.
     search : DataFrame
-        The worst fitted of all antecedents and pairs of conditions.
+        The worst fitted of all antecedents and pairs of conditions, once for each set of columns.
     rows, total_rows : int
         How many rows were checked, and of how many.
     on_training_rows : bool
