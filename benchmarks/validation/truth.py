@@ -20,6 +20,7 @@ from .worlds import DESIGNS, draw, population, true_auc, true_risks
 MODELS = {
     "rule-list": lambda seed: brl.BayesianRuleListClassifier(random_state=seed, n_jobs=1),
     "naive-bayes": lambda seed: brl.NaiveBayesClassifier(),
+    "tan": lambda seed: brl.TANClassifier(),
     "markov-blanket": lambda seed: brl.MarkovBlanketClassifier(),
 }
 
@@ -56,7 +57,7 @@ def corrected(seeds: range, model: str) -> Iterator[dict]:
     """
     everyone, risks = population("simple", 0, 200_000)
     best = true_auc(risks, risks)
-    quiet = {"references": False, "progress": False, "resamples": 5 if model == "rule-list" else 50}
+    quiet = {"references": False, "progress": False, "resamples": 5 if model == "rule-list" else 20}
     for seed in seeds:
         X, y, _ = draw("simple", 500, seed)
         luck = roc_auc_score(y, true_risks("simple", X)) - best

@@ -26,19 +26,15 @@ class Task:
     split : Split, optional
         Without one it learns from all the rows, and the fitted model is kept.
     is_reference : bool
-        A reference model knows no prevalence, so it gets the weights that the scores use. Its
-        own folds keep the copies of a resampled row together.
+        A reference model knows no prevalence, so it gets the weights that the scores use.
     rules : list of str, optional
         The user's own rules, which take the place of the fitted ones.
-    merges_copies : bool
-        Whether a row that a bootstrap repeats comes once, with a sampling weight.
     """
 
     estimator: Any
     split: Split | None = None
     is_reference: bool = False
     rules: list[str] | None = None
-    merges_copies: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,11 +86,7 @@ def _fit(task: Task, rows: Rows, alone: bool) -> Any:
     if task.is_reference:
         weights, weight_type = train.sampling.weights, "sampling"
         if groups is None and task.split is not None and len(set(task.split.train)) < len(train):
-            groups = task.split.train
-    elif task.split is not None and task.merges_copies:
-        distinct, copies = np.unique(task.split.train, return_counts=True)
-        train, weight_type = rows.take(distinct), "sampling"
-        weights, groups = train.weights * copies, train.sampling.groups
+            groups = task.split.train  # so that its own folds keep the copies of a row together
     elif task.split is not None and task.split.groups is not None:
         groups = task.split.groups
 

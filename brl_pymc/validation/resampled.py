@@ -27,12 +27,20 @@ class Resampled(ABC):
         self._rows = rows
         self.apparent = rows.outcome.estimates(predicted, rows.sampling)
         self.left_out, self.is_scored = np.empty_like(predicted), np.zeros(len(rows), bool)
+        self._on_all_rows: list[dict[str, float]] = []
 
     def add(self, split: Split, predicted: np.ndarray) -> None:
         """Take in a refit's predictions of all the rows."""
         new = split.test[~self.is_scored[split.test]]
         self.left_out[new], self.is_scored[new] = predicted[new], True
+        scores = self._rows.outcome.all_scores(predicted, self._rows.sampling.weights)
+        self._on_all_rows.append({name: score.value for name, score in scores})
         self._add(split, predicted)
+
+    def _between(self, name: str) -> float:
+        """The variance of the refits' scores on the same rows: no fit is the average one."""
+        values = pd.Series([scores[name] for scores in self._on_all_rows], dtype=float)
+        return float(np.nan_to_num(np.asarray(values.var())))
 
     @abstractmethod
     def _add(self, split: Split, predicted: np.ndarray) -> None: ...
@@ -47,21 +55,16 @@ class CrossValidated(Resampled):
 
     A ranking is scored within each fold and averaged, since one refit's risks are not on another's
     scale. Its variance is that of LeDell, Petersen and van der Laan's cross-validated AUC.
-    The fit to all rows is not the average refit, so each variance also gets that of the refits'
-    scores on one and the same set of rows.
     """
 
     def __init__(self, rows: Rows, predicted: np.ndarray) -> None:
         super().__init__(rows, predicted)
         self._folds: dict[str, list[tuple[np.ndarray, Score]]] = {}
-        self._on_all_rows: list[dict[str, float]] = []
 
     def _add(self, split: Split, predicted: np.ndarray) -> None:
         test, weights = split.test, self._rows.sampling.weights
         for name, score in self._rows.outcome.take(test).ranking(predicted[test], weights[test]):
             self._folds.setdefault(name, []).append((test, score))
-        scores = self._rows.outcome.all_scores(predicted, weights)
-        self._on_all_rows.append({name: score.value for name, score in scores})
 
     def estimates(self) -> dict[str, Estimate]:
         rows, scored = self._rows, np.flatnonzero(self.is_scored)
@@ -71,8 +74,7 @@ class CrossValidated(Resampled):
         pooled = rows.outcome.take(scored).scores(self.left_out[scored], sampling.weights)
         ranked = {name: self._mean(f).estimate(rows.sampling) for name, f in self._folds.items()}
         found = ranked | {name: score.estimate(sampling) for name, score in pooled}
-        between = pd.DataFrame(self._on_all_rows).var().fillna(0)
-        return {name: e._replace(variance=e.variance + between[name]) for name, e in found.items()}
+        return {k: e._replace(variance=e.variance + self._between(k)) for k, e in found.items()}
 
     def _mean(self, folds: list[tuple[np.ndarray, Score]]) -> Score:
         known = [(test, score) for test, score in folds if score.influence is not None]
@@ -90,7 +92,7 @@ class CrossValidated(Resampled):
 
 
 class Bootstrapped(Resampled):
-    """Apparent scores less their optimism: how much better a refit does on its own resample.
+    """Harrell's correction: the optimism is how much better a refit does on its own resample.
 
     A corrected score errs by as much as its optimism differs from the mean optimism. So its
     variance is that of the optimism over the resamples, or the apparent score's if that is larger.
@@ -100,41 +102,52 @@ class Bootstrapped(Resampled):
         super().__init__(rows, predicted)
         self._optimism: dict[str, list[float]] = {name: [] for name in self.apparent}
 
-    def _add(self, split: Split, predicted: np.ndarray) -> None:
-        outcome, weights, train = self._rows.outcome, self._rows.sampling.weights, split.train
-        own = outcome.take(train).all_scores(predicted[train], weights[train])
-        for (name, score), (_, tested) in zip(
-            own, outcome.all_scores(predicted, weights), strict=True
-        ):
-            if np.isfinite(score.value - tested.value):
-                self._optimism[name].append(score.value - tested.value)
-
     def estimates(self) -> dict[str, Estimate]:
-        return {
-            name: _corrected(each, self._optimism[name]) for name, each in self.apparent.items()
-        }
+        return {name: self._corrected(name) for name in self.apparent}
+
+    def _add(self, split: Split, predicted: np.ndarray) -> None:
+        for name, own in self._own_scores(split, predicted).items():
+            self._optimism[name].append(own - self._on_all_rows[-1][name])
+
+    def _own_scores(self, split: Split, predicted: np.ndarray) -> dict[str, float]:
+        outcome, weights = self._rows.outcome.take(split.train), self._rows.sampling.weights
+        scores = outcome.all_scores(predicted[split.train], weights[split.train])
+        return {name: score.value for name, score in scores}
+
+    def _variance(self, name: str, of_optimism: float) -> float:
+        return max(self.apparent[name].variance, of_optimism)
+
+    def _corrected(self, name: str) -> Estimate:
+        apparent, optimism = self.apparent[name], [*filter(np.isfinite, self._optimism[name])]
+        if len(optimism) < 2:
+            return Estimate(np.nan, np.nan)
+        value = float(np.clip(apparent.value - np.mean(optimism), *RANGES[apparent.scale]))
+        spread = float(np.var(optimism, ddof=1))
+        variance = self._variance(name, spread) + spread / len(optimism)
+        return apparent._replace(value=value, variance=variance)
 
 
 class OutOfBag(Bootstrapped):
-    """Efron's .632 estimate: the optimism is that share of the fall from apparent to out of bag.
+    """For refits that get each drawn row once, since they would take copies for evidence.
 
-    It asks nothing of how a refit does on its own resample, so it suits a model whose refits must
-    not take copies of a row for evidence.
+    A refit's optimism is the fall from its own rows to those left out. Fewer rows leave more room
+    for it, so it is scaled by the root of their share. The variance is that of the left-out
+    scores, as if of all the rows, and that between the refits.
     """
+
+    def __init__(self, rows: Rows, predicted: np.ndarray) -> None:
+        super().__init__(rows, predicted)
+        self._variances: dict[str, list[float]] = {name: [] for name in self.apparent}
 
     def _add(self, split: Split, predicted: np.ndarray) -> None:
         if len(test := split.test):
-            outcome, weights = self._rows.outcome.take(test), self._rows.sampling.weights[test]
-            for name, score in outcome.all_scores(predicted[test], weights):
-                if np.isfinite(fall := self.apparent[name].value - score.value):
-                    self._optimism[name].append((1 - np.exp(-1)) * fall)
+            own, sampling = self._own_scores(split, predicted), self._rows.sampling
+            share = sampling.counts[test].sum() / sampling.counts.sum()
+            found = self._rows.outcome.take(test).estimates(predicted[test], sampling.take(test))
+            for name, left_out in found.items():
+                self._optimism[name].append((own[name] - left_out.value) * (1 - share) ** 0.5)
+                self._variances[name].append(left_out.variance * share)
 
-
-def _corrected(apparent: Estimate, optimism: list[float]) -> Estimate:
-    if len(optimism) < 2:
-        return Estimate(np.nan, np.nan)
-    value, spread = apparent.value - float(np.mean(optimism)), float(np.var(optimism, ddof=1))
-    variance = max(apparent.variance, spread) + spread / len(optimism)
-    return apparent._replace(
-        value=float(np.clip(value, *RANGES[apparent.scale])), variance=variance
-    )
+    def _variance(self, name: str, of_optimism: float) -> float:
+        known = [*filter(np.isfinite, self._variances[name])] or [self.apparent[name].variance]
+        return float(np.mean(known)) + self._between(name)

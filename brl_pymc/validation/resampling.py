@@ -107,14 +107,13 @@ def validate(
     splits, words = _splits(rows, method, folds, resamples, times, random_state)
 
     others = rows.outcome.references() if references else {}
-    every = [None, *splits]
     kind: type[Resampled] = Bootstrapped if method == "bootstrap" else CrossValidated
     if kind is Bootstrapped and isinstance(estimator, FittedModel):
         # Our fits weigh evidence for their structure, and would take copies of a row for more.
-        kind, words = OutOfBag, words.replace("refits", "refits and the .632 rule")
-    tasks = [
-        Task(estimator, split, rules=edited, merges_copies=kind is OutOfBag) for split in every
-    ]
+        kind, words = OutOfBag, words.replace("refits", "refits without copies")
+        splits = [Split(np.unique(split.train), split.test) for split in splits]
+    every = [None, *splits]
+    tasks = [Task(estimator, split, rules=edited) for split in every]
     tasks += [Task(other, split, True) for other in others.values() for split in every]
     refits = _counted(run_refits(tasks, rows, n_jobs), len(every), progress)
 

@@ -16,6 +16,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from brl_pymc import (
     BayesianRuleListClassifier,
     NaiveBayesClassifier,
+    TANClassifier,
     compare,
     load_titanic,
     validate,
@@ -196,13 +197,18 @@ def test_a_true_rule_comes_back_and_an_edited_list_keeps_its_rules(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:NOT converged")
-def test_a_lists_bootstrap_finds_no_rules_in_copies_and_uses_the_rows_left_out():
+def test_a_lists_bootstrap_finds_no_rules_in_copies():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(300, 3)).round(2), columns=["dose", "noise", "more"])
     y = rng.random(300) < np.where(X["dose"] > 0, 0.8, 0.2)
     model = BayesianRuleListClassifier(draws=50, proposals_per_draw=100, n_jobs=1)
     result = validate(model, X, y, method="bootstrap", resamples=3, **QUIET)
     assert result.stability.columns.index.tolist() == ["dose"]
-    auc = result.metrics.loc["auc"]
-    expected = 0.368 * auc["apparent"] + 0.632 * result.refits["auc"].mean()
-    assert auc["estimate"] == pytest.approx(expected, abs=1e-4)
+
+
+def test_the_bootstrap_takes_away_what_an_overfitted_network_makes_of_noise():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(4, size=(1500, 8)), rng.random(1500) < 0.5
+    result = validate(TANClassifier(), X, y, method="bootstrap", resamples=10, **QUIET)
+    _, low, high, apparent = result.metrics.loc["auc"]
+    assert low < 0.5 < high < apparent - 0.08
