@@ -69,7 +69,9 @@ def _drop_noise(theta: np.ndarray, unused: np.ndarray) -> None:
     Those are the prior draws in unused slots, and all digits past the eighth.
     """
     np.copyto(theta[:, :, :-1], theta[:, :, -1:], where=unused)
-    theta.view(np.int64)[...] &= -1 << 24
+    default = theta[:, :, -1].reshape(-1, theta.shape[-1])
+    if (np.abs(default) < 1e5 * default.std(axis=0)).all():  # a mean far from 0 needs them all
+        theta.view(np.int64)[...] &= -1 << 24
 
 
 def earlier_draws(idata: Any, point: Arrays) -> Iterator[tuple[Arrays, Arrays]]:

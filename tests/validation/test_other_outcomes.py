@@ -116,7 +116,9 @@ def test_refits_and_references_score_as_the_true_model_does(family):
     outcome, level = fitted(family).outcome(y), X[["a"]].to_numpy(float)
     true = {"normal": 1e6 + level / 1000, "poisson": np.exp(level), "survival": level}[family]
     best = next(outcome.all_scores(true.repeat(3, axis=1), weights))[1].value
-    assert_allclose(result.metrics.iloc[0].drop(["lower", "upper"]), best, atol=0.03)
+    ours, _, _, _, *references = result.metrics.iloc[0]
+    assert ours == pytest.approx(best, abs=0.03)
+    assert_allclose(references, best, atol=0.06)  # they also fit the columns of noise
     assert result.stability.columns["refits"]["a"] == 1
 
 
