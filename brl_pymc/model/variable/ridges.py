@@ -7,6 +7,7 @@ row values. A random walk along that line is symmetric, so its ratio is that of 
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -97,7 +98,7 @@ def find_ridge(
         steps = steps.reshape(-1, *point[other].shape)
     stride = 1 / math.sqrt(information)
     nudge = _NUDGE * min(stride, 1)
-    directions: list[Point] = [{}, {parts.name: np.ones(())}, *({name: step} for step in steps)]
+    directions: list[Any] = [{}, {parts.name: np.ones(())}, *({name: step} for step in steps)]
     here, *there = (density(along(point, d, nudge), parts.name).gradient for d in directions)
     scales = np.sqrt(np.where(surrogate.curvature > 0, surrogate.curvature, np.inf))
     changes = ((np.array(there) - here) / (nudge * scales)).T
