@@ -106,7 +106,12 @@ def find_ridge(
         return None
     weights = np.linalg.lstsq(changes[:, 1:], changes[:, 0], rcond=1e-6)[0]
     left = changes[:, 0] - changes[:, 1:] @ weights
-    if left @ left > (1 - _LEAST_SHARE) * (changes[:, 0] @ changes[:, 0]):
+    share = 1 - left @ left / (changes[:, 0] @ changes[:, 0])
+    if isinstance(other, Parts):  # its own curvature is at hand, and holds for dependent rows too
+        before, after = (density(along(point, d, nudge), name).gradient for d in directions[::2])
+        ours, cross = (np.array(there) - here).sum(axis=1)
+        share = cross**2 / (ours * (after - before).sum())
+    if not share >= _LEAST_SHARE:
         return None
     reference = {key: point[key].copy() for key in (parts.name, *parts.free, *names)}
     return Ridge(other, np.tensordot(weights, steps, 1), reference, 3 * stride)

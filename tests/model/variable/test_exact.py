@@ -98,7 +98,7 @@ def test_two_lists_with_correlated_errors_and_a_potential_on_a_length():
         left = y - BRL("f", X, sigma=1, **options) - dose * BRL("g", X, sigma=0.5, **options)
         pm.Potential("y", -left @ np.linalg.inv(errors) @ left / 2)
         pm.Potential("longer", 1.5 * pm.modelcontext(None)["g_length"])
-        draws = pm.sample(2000, tune=600, **SAMPLING).posterior.isel(chain=0)
+        draws = pm.sample(2000, tune=200, **SAMPLING).posterior.isel(chain=0)
 
     weights, means = [], []
     for d, e in product(space.lists, repeat=2):
