@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -50,7 +50,8 @@ def cart_tuned(train, y, test):
     train, test = one_hot(train, test, impute=False)
     grid = {"max_leaf_nodes": [4, 8, 16, 32, 64, 128, 256], "min_samples_leaf": [1, 5, 20]}
     tree = DecisionTreeClassifier(random_state=0)
-    search = GridSearchCV(tree, grid, scoring="roc_auc_ovr", cv=3).fit(train, y)
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)  # some tables are sorted
+    search = GridSearchCV(tree, grid, scoring="roc_auc_ovr", cv=folds).fit(train, y)
     return search.predict_proba(test), search.best_estimator_.get_n_leaves() - 1
 
 

@@ -98,6 +98,7 @@ def report(results: Path, tables: list[str]) -> str:
     """Every table of results for these data sets."""
     folds = read_folds(results)
     folds = folds[folds.index.isin(tables, level="table")]
+    folds = folds[folds.index.droplevel("model").isin(folds.loc["list"].index)]
     means = table_means(folds)
     auc = means["auc"].unstack("model").loc[tables]
     auc = auc[[model for model in NAMES if model in auc]]

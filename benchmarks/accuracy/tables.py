@@ -18,7 +18,7 @@ SLOW = {
     *("adult", "bank_marketing", "car", "nursery", "spambase", "splice", "telco_churn"),
     *(f"field/{n}" for n in ("alzheimer", "benefits", "caravan", "lending_club", "stackoverflow")),
 }
-FOLDS_OF_SLOW = 2
+FOLDS_OF_SLOW = 1
 SIZES = (5, 10, 20)  # in conditions, or in the splits of a tree
 
 

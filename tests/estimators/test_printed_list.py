@@ -14,6 +14,7 @@ from brl_pymc import (
     allow_unfamiliar_rows,
     fitted_list,
     load,
+    load_titanic,
     posterior_probabilities,
 )
 from brl_pymc.data.conditions import count_conditions
@@ -250,3 +251,10 @@ def test_a_smooth_slope_is_printed_and_noise_is_not():
     rows = pd.DataFrame(rng.normal(size=(450, 3)).round(2), columns=[*"abc"])
     assert "a" in quick().fit(rows, rng.logistic(size=450) < rows["a"]).columns_used_
     assert len(quick().fit(rows, rng.random(450) < 0.3).rule_list_) == 0
+
+
+def test_the_titanic_list_reads_plainly():
+    rules = BayesianRuleListClassifier(random_state=0, n_jobs=1).fit(*load_titanic()).rule_list_
+    assert (np.diff(rules.probabilities[:, 1]) < -0.02).all()
+    assert rules.support.min() >= 0.5
+    assert not any("and sex" in text or "!= 2nd" in text for text in rules.texts)

@@ -143,3 +143,15 @@ def test_pooling_a_falling_list_is_isotonic_regression():
     for values, weights in rng.random((30, 2, 7)):
         expected = isotonic_regression(values, sample_weight=weights, increasing=False)
         assert np.allclose(in_order(values, weights, [1] * 6), expected)
+
+
+def test_a_start_that_is_out_of_order_is_pruned_and_not_grown():
+    rng = np.random.default_rng(0)
+    matches = rng.random((40, 2000)) < 0.1
+    risks = np.resize([0.1, 0.9], 13)[decided(matches, [*zip(range(12))])]
+    target = Target(np.column_stack([np.ones(2000), risks]), SHARES, 600, 2000)
+    search, lengths = search_of(matches, target, falling=True), []
+    scan = search._scan
+    search._scan = lambda rules, *rest: lengths.append(len(rules)) or scan(rules, *rest)
+    search._improved(tuple(zip(range(12))))
+    assert lengths[0] < 11

@@ -38,7 +38,8 @@ LEAST_GAIN = 0.2  # nats, for a list to be longer than it need be
 # Efforts: for a list that differs by a rule from a good one, and for one held to few conditions.
 _BRIEF, _LONG = 0.5, 5.0
 _MOST_FIGURES = 3  # a rule tells few classes apart, however many there are
-_STARTS, _HINTS = 2, 2_000
+_STARTS, _DRAWN = 2, 50  # the search starts from the best few of so many drawn lists
+_HINTS = 2_000
 
 
 class _Sample(NamedTuple):
@@ -174,16 +175,16 @@ class ListFinder[L: DecisionList]:
         lists, falling = self.ensemble.lists, self.settings.falling
         drawn = lists[lists >= 0]
         hints = self._as_candidates(drawn[:: len(drawn) // _HINTS + 1])
-        starts = [(), *map(self._as_candidates, lists[:: len(lists) // _STARTS + 1])]
+        starts = [*map(self._as_candidates, lists[:: len(lists) // _DRAWN + 1])]
         shared = self._candidates, *self._to_fit, _price(self._sample.target)
         found = []
         for must_fall in [False, True] if falling is None else [falling]:
             search = Search(*shared, self.posterior.most_members, hints, must_fall)
-            rules = search.best(starts, Limits(), effort=0)
+            rules = search.best([(), *search.likeliest(starts, _STARTS)], Limits(), effort=0)
             if search.conditions(rules) > self._most_conditions:
                 rules = search.best([rules, ()], Limits(math.inf, self._most_conditions), _LONG)
             found.append((search, rules))
-            starts = [(), rules]
+            starts = [rules]
         (search, rules), (ordered, falls) = found[0], found[-1]
         allowance = FALLING_ALLOWANCE * search.price * (search.conditions(rules) + 2)
         if ordered.value(falls) + allowance >= search.value(rules):
@@ -268,8 +269,5 @@ def _price(target: Target) -> float:
 
     It is lower where little loss would be left, so that exact logic stays exact.
     """
-    n_figures = target.statistics.shape[1] - 1
-    return (
-        LEAST_PRICE * min(n_figures, _MOST_FIGURES)
-        + PRICE_SHARE * target.signal * target.uncertainty
-    )
+    least = LEAST_PRICE * min(target.statistics.shape[1] - 1, _MOST_FIGURES)
+    return least + PRICE_SHARE * target.signal * target.uncertainty

@@ -103,6 +103,12 @@ class Search:
         self.value.cache_clear()
         return best
 
+    def likeliest(self, lists: Iterable[Rules], n: int) -> list[Rules]:
+        """The `n` of some lists that fit best, once they are made usable."""
+        self._limits = Limits()
+        usable = dict.fromkeys(self._trimmed(self._usable_rules(rules)) for rules in lists)
+        return sorted(usable, key=self.value, reverse=True)[:n]
+
     def conditions(self, rules: Rules) -> int:
         return sum(map(self._size, rules))
 
