@@ -51,6 +51,7 @@ nav:
       - limits.md
   - Benchmarks:
       - benchmarks/accuracy.md
+      - benchmarks/outcomes.md
       - benchmarks/sampler.md
       - benchmarks/variable.md
       - benchmarks/mining.md
