@@ -8,6 +8,7 @@ _FIRST_LOOK = 2_000
 
 def tally(values: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values in order, without NaN, and the weight or number of the rows of each."""
+    totals: np.ndarray
     first = values[:_FIRST_LOOK]
     if weights is None and (len(first) == len(values) or 2 * len(pd.unique(first)) > len(first)):
         distinct, totals = np.unique(values, return_counts=True)
