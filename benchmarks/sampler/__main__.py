@@ -11,7 +11,7 @@ from .convergence import convergence_rows
 from .problems import OTHERS, challenge_names, load
 from .proposals import proposal_rows
 from .scaling import SIZES, core_rows, size_rows
-from .truths import truth_rows
+from .truths import WORLDS, truth_rows
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
         "challenges": lambda: convergence_rows(options.only or challenge_names(), options.seeds),
         "others": lambda: convergence_rows(options.only or list(OTHERS), options.seeds),
         "proposals": lambda: proposal_rows(options.pysbrl) if options.pysbrl else [],
-        "truths": lambda: truth_rows(options.seeds),
+        "truths": lambda: truth_rows(options.only or list(WORLDS), options.seeds),
         "ablation": lambda: ablation_rows(options.only or list(PROBLEMS), options.seeds),
         "cores": core_rows,
         "rows": lambda: size_rows(options.only or SIZES),

@@ -13,6 +13,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from brl_pymc import mine_antecedents
+from brl_pymc.model import budget
 from brl_pymc.model.run import sample_rule_lists
 from brl_pymc.sampler.warm_up.settings import TUNING
 from tests.shared import shared_table
@@ -34,6 +35,8 @@ SWITCHES: dict[str, dict] = {
     "pooling": {"pooling": False},
     "recall": {"recall": 0.0},
 }
+# Smaller than usual, so that fits that fail end soon.
+BUDGETS = {"POOL_SECONDS": 2.0, "SECONDS": 2.0}
 # A fixed pool, or all conjunctions of a public table.
 PROBLEMS = ("pool:tictactoe", "pool:kr_vs_kp", "pool:german_credit", "all:tictactoe")
 
@@ -50,7 +53,7 @@ def _fit(name: str, seed: int):
 def ablation_rows(names: list[str], seeds: int) -> Iterator[dict]:
     for switch, settings in SWITCHES.items():
         row: dict = {"without": switch}
-        with patch.dict(vars(TUNING), settings):
+        with patch.dict(vars(TUNING), settings), patch.multiple(budget, **BUDGETS):
             for name in names:
                 start = process_time()
                 reports = [_fit(name, seed) for seed in range(seeds)]

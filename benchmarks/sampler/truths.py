@@ -7,7 +7,6 @@ from time import process_time
 import numpy as np
 import pandas as pd
 from scipy.special import expit, rel_entr, softmax
-from sklearn.exceptions import ConvergenceWarning
 
 from brl_pymc import BayesianRuleListClassifier, inclusion_probabilities
 
@@ -58,7 +57,7 @@ def _trial(truth, n_rows: int, seed: int) -> dict:
     X, new = _table(rng, n_rows), _table(rng, 20_000)
     y, chances = rng.multinomial(1, truth(X)).argmax(axis=1), truth(new)
     start = process_time()
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with warnings.catch_warnings(action="ignore"):
         model = BayesianRuleListClassifier(random_state=seed).fit(X, y)
     seconds, rule = process_time() - start, model.decision_rule(new)
     figures = chances, *np.moveaxis(model.predict_interval(new), 2, 0)
@@ -78,9 +77,9 @@ def _trial(truth, n_rows: int, seed: int) -> dict:
     }
 
 
-def truth_rows(seeds: int) -> Iterator[dict]:
+def truth_rows(names: list[str], seeds: int) -> Iterator[dict]:
     """Counts are summed over the seeds; seconds and losses are means."""
-    for name, world in WORLDS.items():
-        sums = pd.DataFrame([_trial(*world, seed) for seed in range(seeds)]).sum()
+    for name in names:
+        sums = pd.DataFrame([_trial(*WORLDS[name], seed) for seed in range(seeds)]).sum()
         sums[["seconds", "excess loss"]] /= seeds
         yield {"world": name, **sums}
