@@ -14,6 +14,7 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 def run(path: Path) -> nbformat.NotebookNode:
     """The notebook with fresh outputs. It runs in an empty folder, so it leaves no files."""
     os.environ.setdefault("BRL_DATA", str(DATA))
+    os.environ.pop("MPLBACKEND", None)  # only the kernel's own backend stores pictures
     notebook = nbformat.read(path, as_version=4)
     with tempfile.TemporaryDirectory() as folder:
         client = NotebookClient(notebook, timeout=600, record_timing=False, coalesce_streams=True)

@@ -18,7 +18,7 @@ from brl_pymc import NaiveBayesClassifier, inclusion_probabilities, load
 from brl_pymc.estimators.settings import setting_from_json, setting_to_json
 from brl_pymc.output import model_file
 from tests.awkward import MODELS, awkward_rows, awkward_table, fitted
-from tests.write_saved_models import KINDS, SAVED
+from tests.write_saved_models import SAVED, predictions
 
 
 @pytest.fixture
@@ -47,11 +47,10 @@ def test_a_networks_saved_draws_are_named_by_their_cell(path):
     assert float(draws.mean()) == pytest.approx(90.5 / 101, abs=0.01)
 
 
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("folder", sorted(SAVED.iterdir()), ids=lambda folder: folder.name)
-def test_files_of_every_format_still_predict_the_same(folder, kind):
-    classifier, rows = load(folder / f"{kind}.nc"), pd.read_parquet(folder / "rows.parquet")
-    assert_allclose(classifier.predict_proba(rows), pd.read_csv(folder / f"{kind}.csv"))
+@pytest.mark.parametrize("file", sorted(SAVED.glob("*/*.nc")), ids=lambda f: "-".join(f.parts[-2:]))
+def test_files_of_every_format_still_predict_the_same(file):
+    rows = pd.read_parquet(file.with_name("rows.parquet"))
+    assert_allclose(predictions(load(file), rows), pd.read_csv(file.with_suffix(".csv")))
 
 
 def test_a_loaded_list_keeps_its_posterior(path):

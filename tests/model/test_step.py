@@ -29,13 +29,13 @@ def test_the_models_density_agrees_with_the_kernels():
     idata = pm.sample(40, tune=10, chains=1, step=RuleListStep(model=model), model=model, **QUIET)
     logp = model.compile_logp(mode="FAST_COMPILE")
     thetas = idata["posterior"]["theta"].values[0]
-    heights = idata["sample_stats"]["log_posterior"].values[0]
-    for rules, theta, height in zip(lists_of(idata), thetas, heights, strict=True):
+    densities = idata["sample_stats"]["log_posterior"].values[0]
+    for rules, theta, density in zip(lists_of(idata), thetas, densities, strict=True):
         hits = EXHAUSTIBLE.matches[:, rules] & (rules >= 0)
         shape = np.tile(alpha, (len(theta), 1))
         np.add.at(shape, (np.where(hits.any(1), hits.argmax(1), -1), EXHAUSTIBLE.labels), 1)
         given = ((shape - 1) * np.log(theta) - gammaln(shape)).sum() + gammaln(shape.sum(1)).sum()
-        assert logp({"antecedents": rules, "theta": theta}) - given == pytest.approx(height)
+        assert logp({"antecedents": rules, "theta": theta}) - given == pytest.approx(density)
 
 
 @needs_shared

@@ -9,9 +9,9 @@ from sklearn.isotonic import isotonic_regression
 
 from brl_pymc.data.bitsets import pack
 from brl_pymc.posterior.printed.candidates import Candidates
+from brl_pymc.posterior.printed.objective import MEAN, RATE, SHARES, Objective
 from brl_pymc.posterior.printed.order import in_order
-from brl_pymc.posterior.printed.search import Limits, Search
-from brl_pymc.posterior.printed.target import MEAN, RATE, SHARES, Target
+from brl_pymc.posterior.printed.search import Limits, ListSearch
 
 
 def cuts(rng, n_rows=400):
@@ -22,7 +22,7 @@ def cuts(rng, n_rows=400):
     return np.reshape(sides, (12, n_rows))
 
 
-def search_of(matches, target, price=0.5, falling=False, directions=None, most_members=2):
+def search_of(matches, objective, price=0.5, falling=False, directions=None, most_members=2):
     n = len(matches)
     directions = np.zeros(n, int) if directions is None else directions
     slopes = np.resize([1, -1], n)
@@ -30,7 +30,7 @@ def search_of(matches, target, price=0.5, falling=False, directions=None, most_m
         np.arange(n), np.ones(n, int), np.ones(n), directions, np.arange(n) // 4, slopes
     )
     binned = candidates.binned(pack(matches), matches.shape[1])
-    return Search(candidates, binned, target, price, most_members, [*zip(range(n))], falling)
+    return ListSearch(candidates, binned, objective, price, most_members, [*zip(range(n))], falling)
 
 
 def decided(matches, rules):
@@ -43,14 +43,14 @@ def cell_sums(matches, rules, statistics):
     return np.array([statistics[cells == cell].sum(axis=0) for cell in range(len(rules) + 1)])
 
 
-def slow_fit(matches, rules, target):
-    sums = cell_sums(matches, rules, target.statistics)
+def slow_fit(matches, rules, objective):
+    sums = cell_sums(matches, rules, objective.statistics)
     if sums[:, 0].min() < 10:
         return -np.inf
     weights, parts = sums[:, :1], sums[:, 1:]
-    if target.score == MEAN:
+    if objective.score == MEAN:
         return (parts**2 / weights).sum() / 2
-    if target.score == SHARES:
+    if objective.score == SHARES:
         parts = np.column_stack([parts, weights[:, 0] - parts.sum(axis=1)])
     return xlogy(parts, parts / weights).sum()
 
@@ -60,24 +60,24 @@ def smooth_target(rng, matches, score, n_classes=2):
     shares = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
     figures = {SHARES: shares[:, :-1], RATE: 3 * shares[:, :1], MEAN: logits[:, :1]}[score]
     n_rows = len(logits)
-    return Target(np.column_stack([np.ones(n_rows), figures]), score, n_rows / 2, n_rows)
+    return Objective(np.column_stack([np.ones(n_rows), figures]), score, n_rows / 2, n_rows)
 
 
 @pytest.mark.parametrize("score", [SHARES, RATE, MEAN])
 def test_the_fit_of_a_list_is_its_log_likelihood(score):
     matches = cuts(rng := np.random.default_rng(score))
-    target = smooth_target(rng, matches, score, n_classes=4)
+    objective = smooth_target(rng, matches, score, n_classes=4)
     for rules in (), ((2,),), ((2, 9), (5,), (10,)):
-        expected = slow_fit(matches, rules, target)
-        assert search_of(matches, target).fit(rules) == pytest.approx(expected, rel=1e-8)
+        expected = slow_fit(matches, rules, objective)
+        assert search_of(matches, objective).fit(rules) == pytest.approx(expected, rel=1e-8)
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_scan_finds_the_best_of_all_insertions(seed):
     matches = cuts(rng := np.random.default_rng(seed))
-    target = smooth_target(rng, matches, seed % 3, n_classes=3)
+    objective = smooth_target(rng, matches, seed % 3, n_classes=3)
     directions = np.r_[1, -1, 1, -1, [0] * 8] * (seed % 4 == 1)
-    search = search_of(matches, target, falling=seed % 4 == 2, directions=directions)
+    search = search_of(matches, objective, falling=seed % 4 == 2, directions=directions)
     rules, base = ((2, 6), (3, 11), (10,)), (4,)
     lists = [
         (*rules[:position], tuple(sorted({*base, *extra})), *rules[position:])
@@ -92,10 +92,10 @@ def test_the_scan_finds_the_best_of_all_insertions(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_within_three_conditions_it_finds_the_best_of_all_lists(seed):
     matches = cuts(rng := np.random.default_rng(seed))
-    target = smooth_target(rng, matches, seed)
+    objective = smooth_target(rng, matches, seed)
     singles, pairs = list(zip(range(12))), list(combinations(range(12), 2))
     mixed = [order for one in singles for two in pairs for order in ((one, two), (two, one))]
-    search = search_of(matches, target)
+    search = search_of(matches, objective)
     best = max(map(search.value, [*permutations(singles, 3), *mixed]))
     found = search.best([()], Limits(most_conditions=3), effort=6)
     assert search.value(found) == pytest.approx(best)
@@ -106,17 +106,17 @@ def test_a_list_is_recovered_from_its_predictions(seed):
     matches = cuts(np.random.default_rng(seed), 2000)
     truth = ((2, 6), (1, 10), (5,))
     risks = np.array([0.9, 0.1, 0.65, 0.35])[decided(matches, truth)]
-    target = Target(np.column_stack([np.ones(2000), risks]), SHARES, 1000, 2000)
-    found = search_of(matches, target).best([()], Limits())
+    objective = Objective(np.column_stack([np.ones(2000), risks]), SHARES, 1000, 2000)
+    found = search_of(matches, objective).best([()], Limits())
     assert sum(map(len, found)) == 5
-    assert slow_fit(matches, found, target) == pytest.approx(slow_fit(matches, truth, target))
+    assert slow_fit(matches, found, objective) == pytest.approx(slow_fit(matches, truth, objective))
 
 
 def test_no_rule_decides_next_to_nothing_and_no_condition_is_idle():
     rng = np.random.default_rng(0)
     matches = rng.random((32, 80)) < np.linspace(0.02, 0.9, 32)[:, None]
-    target = Target(np.column_stack([np.ones(80), rng.beta(0.1, 0.1, 80)]), SHARES, 10, 80)
-    rules = search_of(matches, target, 0.1, most_members=3).best([[*zip(range(20))]], Limits())
+    objective = Objective(np.column_stack([np.ones(80), rng.beta(0.1, 0.1, 80)]), SHARES, 10, 80)
+    rules = search_of(matches, objective, 0.1, most_members=3).best([[*zip(range(20))]], Limits())
     cells = decided(matches, rules)
     assert len(rules) > 3
     assert np.bincount(cells, minlength=len(rules) + 1).min() >= 8  # a tenth of the rows
@@ -149,8 +149,8 @@ def test_a_start_that_is_out_of_order_is_pruned_and_not_grown():
     rng = np.random.default_rng(0)
     matches = rng.random((40, 2000)) < 0.1
     risks = np.resize([0.1, 0.9], 13)[decided(matches, [*zip(range(12))])]
-    target = Target(np.column_stack([np.ones(2000), risks]), SHARES, 600, 2000)
-    search, lengths = search_of(matches, target, falling=True), []
+    objective = Objective(np.column_stack([np.ones(2000), risks]), SHARES, 600, 2000)
+    search, lengths = search_of(matches, objective, falling=True), []
     scan = search._scan
     search._scan = lambda rules, *rest: lengths.append(len(rules)) or scan(rules, *rest)
     search._improved(tuple(zip(range(12))))

@@ -6,7 +6,7 @@ from brl_pymc import fitted_list, length_curve
 from brl_pymc.posterior.counts import training_kinds
 from brl_pymc.posterior.draws import as_posterior
 from brl_pymc.posterior.predictions import Ensemble
-from brl_pymc.posterior.printed.cells import Cells, at_most, joint_support
+from brl_pymc.posterior.printed.cells import CellSummary, at_most, joint_support
 from brl_pymc.posterior.printed.classes import left_out_probabilities
 from tests.small_posterior import LISTS, X, Y, counts, deciding, exact, sampled
 
@@ -62,4 +62,4 @@ def test_a_sample_of_many_rows_keeps_their_weight_and_every_heavy_one():
 def test_a_staircase_is_certain_even_if_none_of_its_steps_is():
     one_step = (np.arange(6) > np.arange(5)[:, None]) * 0.4 + 0.3  # each draw has another
     draws = np.vstack([one_step, np.full((3, 6), 0.3)])[..., None]
-    assert joint_support(Cells(None, np.ones(6), [], None, draws, None)) == 5 / 8
+    assert joint_support(CellSummary(None, np.ones(6), [], None, draws, None)) == 5 / 8

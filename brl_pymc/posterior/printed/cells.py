@@ -25,7 +25,7 @@ class Rows(NamedTuple):
     counts: np.ndarray | None = None  # the observed rows, where the weights are not those
 
 
-class Cells(NamedTuple):
+class CellSummary(NamedTuple):
     """What the posterior says of the rows that each rule of a list decides."""
 
     positions: np.ndarray  # (row,): the rule that decides it
@@ -36,7 +36,7 @@ class Cells(NamedTuple):
     support: np.ndarray  # (rule,)
 
 
-def cells_of(ensemble: Ensemble, rows: Rows, directions: list[int]) -> Cells:
+def cells_of(ensemble: Ensemble, rows: Rows, directions: list[int]) -> CellSummary:
     """The cells of a list, each of which must hold some of `rows`."""
     n_rules, n_rows = len(rows.bits), len(rows.weights)
     positions = first_match(rows.bits, range(n_rules), n_rows)
@@ -55,10 +55,10 @@ def cells_of(ensemble: Ensemble, rows: Rows, directions: list[int]) -> Cells:
     )
     contrasts = (draws - flows / weights[:, None] @ draws)[:, :-1]
     support = (_agreement(contrasts) > _ROUNDING).mean(axis=0)
-    return Cells(positions, weights, directions, plain.mean(axis=0), draws, support)
+    return CellSummary(positions, weights, directions, plain.mean(axis=0), draws, support)
 
 
-def joint_support(cells: Cells) -> float:
+def joint_support(cells: CellSummary) -> float:
     """The posterior probability that the cells, taken together, differ as the list says."""
     shares = cells.weights / cells.weights.sum()
     contrasts = cells.draws - (shares @ cells.draws)[:, None]

@@ -20,12 +20,12 @@ from ...rules.rule_list import RuleList
 from ..draws import Posterior, as_posterior
 from ..predictions import Ensemble, central_interval
 from ..variable import VariablePosterior, any_posterior
-from .cells import Cells, Rows
+from .cells import CellSummary, Rows
 from .finder import ListFinder
+from .objective import SHARES, Objective
 from .order import POOLED, in_order
 from .scores import score_counts
 from .settings import read_settings
-from .target import SHARES, Target
 from .values import family_finder
 from .variable import VariableListFinder
 
@@ -41,14 +41,16 @@ class ClassListFinder(ListFinder[RuleList]):
     def _code(self) -> int:
         return 1 if self.settings.positive is None else self.settings.positive
 
-    def target(self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Target:
+    def objective(
+        self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
+    ) -> Objective:
         shares = left_out_probabilities(self.ensemble, patterns, outcomes)
         shares += SEEN * (self.ensemble.mean(patterns, self.ensemble.theta) - shares)
         first = np.roll(shares, -self._code, axis=1)[:, :-1]
         statistics = weights[:, None] * np.column_stack([np.ones(len(shares)), first])
-        return Target(statistics, SHARES, weights @ entr(shares).sum(axis=1), weights.sum())
+        return Objective(statistics, SHARES, weights @ entr(shares).sum(axis=1), weights.sum())
 
-    def restated(self, rows: Rows, cells: Cells) -> Cells:
+    def restated(self, rows: Rows, cells: CellSummary) -> CellSummary:
         if (weighting := self.posterior.weighting) is None:
             return cells
         draws = cells.draws
@@ -58,7 +60,7 @@ class ClassListFinder(ListFinder[RuleList]):
             means=weighting.to_population(cells.means), draws=weighting.to_population(draws)
         )
 
-    def described(self, rules: Sequence[Conjunction], rows: Rows, cells: Cells) -> RuleList:
+    def described(self, rules: Sequence[Conjunction], rows: Rows, cells: CellSummary) -> RuleList:
         target, classes = self.posterior.target, self.posterior.classes
         labels = Labels(
             target, classes, rows.outcomes, rows.weights, row_counts=rows.counts

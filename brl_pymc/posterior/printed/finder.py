@@ -20,13 +20,13 @@ from ..draws import Posterior
 from ..predictions import Ensemble
 from ..subsample import take_rows
 from .candidates import Candidates
-from .cells import Cells, Rows, at_most, cells_of, joint_support, patterns_of
+from .cells import CellSummary, Rows, at_most, cells_of, joint_support, patterns_of
+from .objective import Objective
 from .order import direction
 from .settings import ListSettings
-from .target import Target
 
 if TYPE_CHECKING:
-    from .search import Rules, Search
+    from .search import ListSearch, Rules
 
 MOST_ROWS = 20_000  # that the search looks at
 LEAST_PRICE = 0.1  # nats for a condition, for each free figure of a rule
@@ -48,7 +48,7 @@ class _Sample(NamedTuple):
     rows: np.ndarray
     weights: np.ndarray  # that each stands for
     patterns: np.ndarray
-    target: Target
+    objective: Objective
 
 
 class ListFinder[L: DecisionList]:
@@ -60,20 +60,22 @@ class ListFinder[L: DecisionList]:
         self.posterior, self.settings = posterior, settings
         self.ensemble = ensemble or Ensemble.of(posterior)
 
-    def target(self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Target:
+    def objective(
+        self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
+    ) -> Objective:
         """What to predict for these training rows; `patterns` are as `Ensemble.mean` takes them."""
         raise NotImplementedError
 
-    def described(self, rules: Sequence[Conjunction], rows: Rows, cells: Cells) -> L:
+    def described(self, rules: Sequence[Conjunction], rows: Rows, cells: CellSummary) -> L:
         """The list of these rules with its figures, whose values have been through `in_order`."""
         raise NotImplementedError
 
-    def restated(self, rows: Rows, cells: Cells) -> Cells:
+    def restated(self, rows: Rows, cells: CellSummary) -> CellSummary:
         """The cells for the population, where weights or a prevalence set it apart from `rows`."""
         return cells
 
     def printed(self, n_rules: int | None = None) -> tuple[L, np.ndarray]:
-        """The best list within the settings, or of `n_rules`; and its `Cells.draws`."""
+        """The best list within the settings, or of `n_rules`; and its `CellSummary.draws`."""
         worded, matched = self.rules(n_rules)
         return self.given(worded, self.training_rows(matched), self.falling)
 
@@ -92,7 +94,7 @@ class ListFinder[L: DecisionList]:
     def of_each_length(self) -> Iterator[tuple[L, np.ndarray]]:
         """The best list of 0, 1, 2, ... rules, to somewhat past the printed one's length.
 
-        With each come its cells' sums of the target's statistics. The lists have no true
+        With each come its cells' sums of the objective's statistics. The lists have no true
         intervals or support, which would take far longer.
         """
         sample, (bits, outcomes, _) = self._sample, self.posterior.training
@@ -106,15 +108,15 @@ class ListFinder[L: DecisionList]:
             weights = np.bincount(positions, sample.weights)
             directions = self._directions(rules, self.falling)
             mean = _sums(positions, means) / weights[:, None]
-            cells = Cells(positions, weights, directions, mean, mean[None], np.ones(length))
+            cells = CellSummary(positions, weights, directions, mean, mean[None], np.ones(length))
             rows = Rows(matched, members, outcomes[sample.rows], sample.weights)
             cells = self.restated(rows, cells)
-            yield self.described(rules, rows, cells), _sums(positions, sample.target.statistics)
+            yield self.described(rules, rows, cells), _sums(positions, sample.objective.statistics)
 
     def given(
         self, rules: Sequence[Conjunction], rows: Rows, falling: bool
     ) -> tuple[L, np.ndarray]:
-        """The list of any rules, each of which decides some of `rows`; and its `Cells.draws`."""
+        """The list of any rules that each decide some of `rows`, and its cells' draws."""
         cells = self.restated(rows, cells_of(self.ensemble, rows, self._directions(rules, falling)))
         described = replace(self.described(rules, rows, cells), weighting=self.posterior.weighting)
         return described, cells.draws.astype(np.float32)
@@ -148,17 +150,17 @@ class ListFinder[L: DecisionList]:
         totals = np.bincount(of_row, weights)
         rows, totals = at_most(MOST_ROWS, rows[totals > 0], totals[totals > 0])
         patterns = patterns_of(bits, self.ensemble.used, rows)
-        return _Sample(rows, totals, patterns, self.target(patterns, outcomes[rows], totals))
+        return _Sample(rows, totals, patterns, self.objective(patterns, outcomes[rows], totals))
 
     @cached_property
-    def _to_fit(self) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray], Target]:
-        """The rows of the sample that the candidates tell apart, binned, and their target."""
-        rows, _, _, target = self._sample
+    def _to_fit(self) -> tuple[tuple[np.ndarray, np.ndarray, np.ndarray], Objective]:
+        """The rows of the sample that the candidates tell apart, binned, and their objective."""
+        rows, _, _, objective = self._sample
         bits = take_rows(self.posterior.training.bits, self._candidates.members, rows)
         kept, of_row = merge_rows(bits, np.zeros(len(rows)))
         bits = take_rows(bits, np.arange(len(bits)), kept)
-        target = target._replace(statistics=_sums(of_row, target.statistics))
-        return self._candidates.binned(bits, len(kept)), target
+        objective = objective._replace(statistics=_sums(of_row, objective.statistics))
+        return self._candidates.binned(bits, len(kept)), objective
 
     def _as_candidates(self, rules: np.ndarray) -> Rules:
         """Rules of the ensemble, padded with -1, less the members that are no candidates."""
@@ -168,18 +170,18 @@ class ListFinder[L: DecisionList]:
         return tuple(tuple(n for n in line if n >= 0) for line in numbers[members].tolist())
 
     @cached_property
-    def _chosen(self) -> tuple[Search, Rules]:
+    def _chosen(self) -> tuple[ListSearch, Rules]:
         """The list of its own best length, and the search that found it."""
-        from .search import Limits, Search
+        from .search import Limits, ListSearch
 
         lists, falling = self.ensemble.lists, self.settings.falling
         drawn = lists[lists >= 0]
         hints = self._as_candidates(drawn[:: len(drawn) // _HINTS + 1])
         starts = [*map(self._as_candidates, lists[:: len(lists) // _DRAWN + 1])]
-        shared = self._candidates, *self._to_fit, _price(self._sample.target)
+        shared = self._candidates, *self._to_fit, _price(self._sample.objective)
         found = []
         for must_fall in [False, True] if falling is None else [falling]:
-            search = Search(*shared, self.posterior.most_members, hints, must_fall)
+            search = ListSearch(*shared, self.posterior.most_members, hints, must_fall)
             rules = search.best([(), *search.likeliest(starts, _STARTS)], Limits(), effort=0)
             if search.conditions(rules) > self._most_conditions:
                 rules = search.best([rules, ()], Limits(math.inf, self._most_conditions), _LONG)
@@ -192,7 +194,7 @@ class ListFinder[L: DecisionList]:
         rules = search.best([rules], Limits(math.inf, self._most_conditions))
         return search, self._supported(search, rules)
 
-    def _supported(self, search: Search, rules: Rules) -> Rules:
+    def _supported(self, search: ListSearch, rules: Rules) -> Rules:
         """The list less the rules that the posterior doubts, and refitted without them."""
         from .search import Limits
 
@@ -239,24 +241,23 @@ class ListFinder[L: DecisionList]:
         """The rules as they are printed, and the training rows that each one then matches."""
         members = np.append(self._candidates.members, -1)[as_members(rules)]
         matched = intersections(self.posterior.training.bits, members)
-        joined = self.posterior.basis.joined(members).conjunctions
         joined = [
             tuple(sorted(rule, key=lambda c: -self._strengths.get(c.column.name, 0)))
-            for rule in joined
+            for rule in self.posterior.basis.joined(members).conjunctions
         ]
         return plainest_rules(joined, matched, self.known, self.settings.signs)
 
     @cached_property
     def _strengths(self) -> dict[str, float]:
         """The nats that each column gains by itself. A rule names its strongest column first."""
-        (_, bins, _), target = self._to_fit
+        (_, bins, _), objective = self._to_fit
         candidates, strengths = self._candidates, {}
-        whole = target.scores(target.statistics.sum(axis=0))
+        whole = objective.scores(objective.statistics.sum(axis=0))
         firsts = np.unique(candidates.groups, return_index=True)[1]
         for member, of_row in zip(candidates.members[firsts], bins.T, strict=False):
             if len(rule := self.posterior.basis.conjunctions[member]) == 1:
-                sums = _sums(of_row - of_row.min(), target.statistics)
-                strengths[rule[0].column.name] = float(target.scores(sums).sum() - whole)
+                sums = _sums(of_row - of_row.min(), objective.statistics)
+                strengths[rule[0].column.name] = float(objective.scores(sums).sum() - whole)
         return strengths
 
 
@@ -264,10 +265,10 @@ def _sums(groups: np.ndarray, figures: np.ndarray) -> np.ndarray:
     return np.column_stack([np.bincount(groups, figure) for figure in figures.T])
 
 
-def _price(target: Target) -> float:
+def _price(objective: Objective) -> float:
     """The nats that a condition must gain.
 
     It is lower where little loss would be left, so that exact logic stays exact.
     """
-    least = LEAST_PRICE * min(target.statistics.shape[1] - 1, _MOST_FIGURES)
-    return least + PRICE_SHARE * target.signal * target.uncertainty
+    least = LEAST_PRICE * min(objective.statistics.shape[1] - 1, _MOST_FIGURES)
+    return least + PRICE_SHARE * objective.signal * objective.uncertainty

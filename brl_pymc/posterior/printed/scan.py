@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ...data.compiled import entry, kernel
-from .target import MEAN, SHARES
+from .objective import MEAN, SHARES
 
 RULED_OUT = 1e15
 _TINY = 1e-300

@@ -1,4 +1,4 @@
-"""The list that fits a target best when each condition has a price.
+"""The list that fits an objective best when each condition has a price.
 
 The search is simulated annealing. A step takes a rule or a condition out, or puts one in, or both;
 whatever is put in is the best of all candidates, at the best position. It ends with steps that
@@ -16,14 +16,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .candidates import Candidates
+from .objective import Objective
 from .scan import RULED_OUT, Problem, Workspace, best_insertion, list_fit
-from .target import Target
 
 type Rule = tuple[int, ...]  # candidates, in rising order
 type Rules = tuple[Rule, ...]
 
 FEWEST_ROWS = 10  # that a rule must decide; half as many where outcomes are all but certain
-CERTAIN = 0.05  # the `Target.uncertainty` below which they are
+CERTAIN = 0.05  # the `Objective.uncertainty` below which they are
 STIFFNESS = 10.0  # times the loss from moving a cell's value into order
 LEAST_GAP = 0.1  # between neighbours' values, in standard deviations of one row's outcome
 LIKENESS = 3.0  # the prices of a condition that neighbours pay if they are closer
@@ -41,15 +41,15 @@ class Limits(NamedTuple):
     fewest_rules: int = 0
 
 
-class Search:
-    """Searches for one target.
+class ListSearch:
+    """Searches for one objective.
 
     Parameters
     ----------
     candidates : Candidates
     binned : tuple of ndarray
-        From `Candidates.binned`, for the target's rows.
-    target : Target
+        From `Candidates.binned`, for the objective's rows.
+    objective : Objective
     price : float
         The nats that a plain condition costs.
     most_members : int
@@ -63,7 +63,7 @@ class Search:
         self,
         candidates: Candidates,
         binned: tuple[np.ndarray, np.ndarray, np.ndarray],
-        target: Target,
+        objective: Objective,
         price: float,
         most_members: int,
         hints: Sequence[Rule] = (),
@@ -76,7 +76,7 @@ class Search:
         self._usable = ~(falling & (self._directions < 0))
         self._hints = [self._usable_part(rule) for rule in hints] or [()]
         ordered = bool(falling or self._directions.any())
-        self._problem = _problem(binned, target, price, ordered)
+        self._problem = _problem(binned, objective, price, ordered)
         self._work = Workspace.of(self._problem, 32)
         self._at_work: tuple[Rules, np.ndarray, float] | None = None
         self._line, self._terms = cache(self._line_of), cache(self._terms_of)
@@ -258,18 +258,21 @@ class Search:
 
 
 def _problem(
-    binned: tuple[np.ndarray, np.ndarray, np.ndarray], target: Target, price: float, ordered: bool
+    binned: tuple[np.ndarray, np.ndarray, np.ndarray],
+    objective: Objective,
+    price: float,
+    ordered: bool,
 ) -> Problem:
-    statistics = np.ascontiguousarray(target.statistics, float)
-    fewest = FEWEST_ROWS / 2 if target.uncertainty < CERTAIN else FEWEST_ROWS
-    least = statistics[:, 0].sum() * min(fewest / target.rows, 0.1) * (1 - 1e-9)
+    statistics = np.ascontiguousarray(objective.statistics, float)
+    fewest = FEWEST_ROWS / 2 if objective.uncertainty < CERTAIN else FEWEST_ROWS
+    least = statistics[:, 0].sum() * min(fewest / objective.rows, 0.1) * (1 - 1e-9)
     # Where outcomes are certain, neighbours that agree are an "or", which readers understand.
     # Of several classes, the value is that of one only.
-    likeness = LIKENESS * price * target.uncertainty * (statistics.shape[1] == 2)
-    constant, linear, square = (LEAST_GAP**2 * part for part in target.variance)
+    likeness = LIKENESS * price * objective.uncertainty * (statistics.shape[1] == 2)
+    constant, linear, square = (LEAST_GAP**2 * part for part in objective.variance)
     return Problem(
-        *(*binned, statistics, target.score, float(least)),
-        stiffness=float(STIFFNESS * target.curvature * ordered),
+        *(*binned, statistics, objective.score, float(least)),
+        stiffness=float(STIFFNESS * objective.curvature * ordered),
         likeness=float(likeness),
         resolution=(constant, linear, square),
     )

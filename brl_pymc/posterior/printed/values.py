@@ -13,13 +13,13 @@ from ...rules.value_lists import MeanList, SurvivalList, ValueList, cumulative_h
 from ..draws import Posterior
 from ..family_draws import FamilyDraws, score_moments, variances
 from ..predictions import central_interval
-from .cells import Cells, Rows, cells_of
+from .cells import CellSummary, Rows, cells_of
 from .finder import ListFinder
+from .objective import MEAN, RATE, Objective
 from .order import in_order
 from .settings import ListSettings
-from .target import MEAN, RATE, Target
 
-SEEN = 0.5  # how much of a row's own outcome the target keeps
+SEEN = 0.5  # how much of a row's own outcome the objective keeps
 _POOLED = "Rules that would break the order of values share one estimate."
 _NOTICEABLE = 0.02  # of the width of an interval
 _EVEN_TIMES = 25
@@ -35,7 +35,7 @@ class ValueListFinder[L: ValueList](ListFinder[L]):
         worded = [*map(merge, self.posterior.antecedents.take(rules).conjunctions)]
         return self.given(worded, self.training_rows(self.posterior.bits_of(rules)), False)[0]
 
-    def restated(self, rows: Rows, cells: Cells) -> Cells:
+    def restated(self, rows: Rows, cells: CellSummary) -> CellSummary:
         weighting = self.posterior.weighting
         if weighting is None or weighting.weight_type != "sampling":
             return cells
@@ -46,7 +46,9 @@ class ValueListFinder[L: ValueList](ListFinder[L]):
         centre = np.median(draws, axis=0)
         return centre + (draws - centre) * factors
 
-    def _fields(self, rules: Sequence[Conjunction], rows: Rows, cells: Cells) -> dict[str, Any]:
+    def _fields(
+        self, rules: Sequence[Conjunction], rows: Rows, cells: CellSummary
+    ) -> dict[str, Any]:
         """Those that every `ValueList` has."""
         values, intervals = ordered(cells, 0)
         moved = np.abs(values - cells.means[:, 0]) > _NOTICEABLE * np.ptp(intervals, axis=1)
@@ -62,7 +64,7 @@ class ValueListFinder[L: ValueList](ListFinder[L]):
         }
 
 
-def ordered(cells: Cells, figure: int) -> tuple[np.ndarray, np.ndarray]:
+def ordered(cells: CellSummary, figure: int) -> tuple[np.ndarray, np.ndarray]:
     """One figure of each cell, within the constraints on order; and its interval (cell, 2)."""
     values = in_order(cells.means[:, figure], cells.weights, cells.directions)
     low, high = central_interval(cells.draws[..., figure]).T
@@ -77,7 +79,9 @@ class MeanListFinder(ValueListFinder[MeanList]):
         self.counts = self.draws.family.name == "poisson"
         super().__init__(posterior, settings, self.draws.means())
 
-    def target(self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Target:
+    def objective(
+        self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
+    ) -> Objective:
         left_out, seen = self.draws.left_out(patterns, outcomes, self.ensemble.theta[..., 0])
         means, moments = left_out + SEEN * (seen - left_out), self.draws.moments()
         sizes = weights * outcomes[:, 1]
@@ -86,9 +90,9 @@ class MeanListFinder(ValueListFinder[MeanList]):
         centre, rows = np.average(means, weights=sizes), weights.sum()
         if self.counts:  # overdispersed counts hold less evidence than Poisson ones
             sizes = sizes * centre / noise
-            return Target(np.column_stack([sizes * centre, sizes * means]), RATE, rows / 2, rows)
+            return Objective(np.column_stack([sizes * centre, sizes * means]), RATE, rows / 2, rows)
         standard = (means - centre) / noise**0.5
-        return Target(np.column_stack([weights, weights * standard]), MEAN, rows / 2, rows)
+        return Objective(np.column_stack([weights, weights * standard]), MEAN, rows / 2, rows)
 
     def given(self, rules: Sequence[Conjunction], rows: Rows, falling: bool) -> Any:
         if self.counts:  # a rate is an average over exposure, not over rows
@@ -103,7 +107,7 @@ class MeanListFinder(ValueListFinder[MeanList]):
         widen = super()._widened
         return np.exp(widen(np.log(draws), factors)) if self.counts else widen(draws, factors)
 
-    def described(self, rules: Sequence[Conjunction], rows: Rows, cells: Cells) -> MeanList:
+    def described(self, rules: Sequence[Conjunction], rows: Rows, cells: CellSummary) -> MeanList:
         fields, (numbers, sizes) = self._fields(rules, rows, cells), rows.outcomes.T
         moments = cells_of(self.draws.moments(), rows, []).means
         noise, between = variances(moments)
@@ -129,7 +133,9 @@ class SurvivalListFinder(ValueListFinder[SurvivalList]):
         self.horizon = float(self.draws.family.horizon if horizon is None else horizon)
         super().__init__(posterior, settings, self.draws.risks([self.horizon]))
 
-    def target(self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Target:
+    def objective(
+        self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
+    ) -> Objective:
         family, shared = self.draws.family, self.draws.shared
         # Only the product of a ratio and the baseline is known, so fix the baseline's level.
         levels = family.baseline(shared, family.horizon)[:, None]
@@ -139,13 +145,15 @@ class SurvivalListFinder(ValueListFinder[SurvivalList]):
         exposures = weights * family.baseline(baseline, outcomes[:, 0]).clip(1e-9)
         expected = exposures * (left_out + SEEN * (seen - left_out))
         events = weights @ outcomes[:, 1]
-        return Target(np.column_stack([exposures, expected]), RATE, events, weights.sum())
+        return Objective(np.column_stack([exposures, expected]), RATE, events, weights.sum())
 
     def _widened(self, draws: np.ndarray, factors: np.ndarray) -> np.ndarray:
         logs = np.log(cumulative_hazard(draws).clip(1e-300))
         return -np.expm1(-np.exp(super()._widened(logs, factors)))
 
-    def described(self, rules: Sequence[Conjunction], rows: Rows, cells: Cells) -> SurvivalList:
+    def described(
+        self, rules: Sequence[Conjunction], rows: Rows, cells: CellSummary
+    ) -> SurvivalList:
         knots, (durations, events) = self.draws.family.knots, rows.outcomes.T
         times = np.unique([*knots, *np.linspace(0, knots[-1], _EVEN_TIMES), self.horizon])
         curves = self.restated(rows, cells_of(self.draws.risks(times), rows, cells.directions))

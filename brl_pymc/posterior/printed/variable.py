@@ -7,8 +7,8 @@ import numpy as np
 from ...data.conditions import Conjunction
 from ...rules.value_lists import ValueList
 from ..variable import VariablePosterior
-from .cells import Cells, Rows
-from .target import MEAN, Target
+from .cells import CellSummary, Rows
+from .objective import MEAN, Objective
 from .values import ValueListFinder
 
 
@@ -17,11 +17,13 @@ class VariableListFinder(ValueListFinder[ValueList]):
 
     posterior: VariablePosterior
 
-    def target(self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray) -> Target:
+    def objective(
+        self, patterns: np.ndarray, outcomes: np.ndarray, weights: np.ndarray
+    ) -> Objective:
         means = self.ensemble.mean(patterns, self.ensemble.theta)[:, 0]
         means = (means - np.average(means, weights=weights)) / self.posterior.noise
         rows = weights.sum()
-        return Target(np.column_stack([weights, weights * means]), MEAN, rows / 2, rows)
+        return Objective(np.column_stack([weights, weights * means]), MEAN, rows / 2, rows)
 
-    def described(self, rules: Sequence[Conjunction], rows: Rows, cells: Cells) -> ValueList:
+    def described(self, rules: Sequence[Conjunction], rows: Rows, cells: CellSummary) -> ValueList:
         return ValueList(**self._fields(rules, rows, cells))

@@ -11,7 +11,7 @@ RATE = 1  # (exposure, events): events log(events / exposure)
 MEAN = 2  # (weight, weight x mean in standard deviations of the noise): s ** 2 / (2 weight)
 
 
-class Target(NamedTuple):
+class Objective(NamedTuple):
     """The posterior's predictions for some rows.
 
     A cell's value, which constraints order, is its second statistic over its first.
