@@ -22,8 +22,7 @@ def main() -> None:
         labels = y["event"] if family == "survival" else numbers > numbers.median()
         line = [name]
         for model, target in (BayesianRuleListClassifier(), labels), (rule_list(family), y):
-            model.set_params(random_state=0, draws=10, proposals_per_draw=10).fit(X, target)
-            model.set_params(draws=None, proposals_per_draw=None)  # now that it is compiled
+            model.set_params(random_state=0).fit(X, target)  # compiles all that the fit needs
             seconds = cpu_seconds(partial(model.fit, X, target))
             line.append(f"{seconds:.1f} s, {model.convergence_.verdict.split(':')[0]}")
         print(*line, sep=" | ", flush=True)

@@ -35,10 +35,9 @@ SWITCHES: dict[str, dict] = {
     "pooling": {"pooling": False},
     "recall": {"recall": 0.0},
 }
-# Smaller than usual, so that fits that fail end soon.
-BUDGETS = {"POOL_SECONDS": 2.0, "SECONDS": 2.0}
+POOL_SECONDS = 8.0  # less than usual, so that fits that fail end soon
 # A fixed pool, or all conjunctions of a public table.
-PROBLEMS = ("pool:tictactoe", "pool:kr_vs_kp", "pool:german_credit", "all:tictactoe")
+PROBLEMS = ("pool:nursery", "pool:spambase", "pool:bank_10000", "all:tictactoe", "all:car")
 
 
 def _fit(name: str, seed: int):
@@ -51,9 +50,10 @@ def _fit(name: str, seed: int):
 
 
 def ablation_rows(names: list[str], seeds: int) -> Iterator[dict]:
+    _fit("all:tictactoe", 0)  # compiles
     for switch, settings in SWITCHES.items():
         row: dict = {"without": switch}
-        with patch.dict(vars(TUNING), settings), patch.multiple(budget, **BUDGETS):
+        with patch.dict(vars(TUNING), settings), patch.object(budget, "POOL_SECONDS", POOL_SECONDS):
             for name in names:
                 start = process_time()
                 reports = [_fit(name, seed) for seed in range(seeds)]

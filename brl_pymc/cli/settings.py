@@ -42,7 +42,7 @@ def model_settings(
         ),
     ] = None,
     pos_label: Annotated[
-        str | None, option("The class to print, whose probability is the risk.", "CLASS")
+        str | None, option("The class to print, or with --time the event's value.", "CLASS")
     ] = None,
     falling: Annotated[
         bool | None,

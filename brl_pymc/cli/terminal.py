@@ -58,7 +58,10 @@ def _facts(values: Any, classes: Any) -> Iterator[str]:
     elif column.boolean or len(present) < least:
         yield "boolean" if column.boolean else column.kind
     else:
-        yield f"{column.kind:8}  {column.show(present.min())} to {column.show(present.max())}"
+        ends = [present.min(), present.max()]
+        if column.kind == "number":  # a value past a detection limit differs in its last digit
+            ends = [float(f"{end:.15g}") for end in ends]
+        yield f"{column.kind:8}  {' to '.join(map(column.show, ends))}"
     if not why and values.dtype.kind == "i" and len(values) >= _MANY_ROWS and values.is_unique:
         yield "differs in every row, so --exclude it if it is an identifier"
     if len(present) < len(encoded):

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from .cells import quoted
 from .labels import Design, Labels, as_target
 from .weights import Sampling, Weighting, as_weights, evidence, read_sampling
 
@@ -116,21 +117,41 @@ def read_exposure(exposure: Any, n_rows: int) -> np.ndarray:
     return exposures
 
 
-def read_times(y: Any, sample_weight: Any = None) -> Response:
+def read_times(y: Any, sample_weight: Any = None, pos_label: Any = None) -> Response:
     times, events = _time_and_event(y)
     name = _name(events) or "event"
     durations = _numbers(f"The time {times.name!r}", times)
     _refuse(durations < 0, f"The time {times.name!r} is negative", "count from each row's start")
     _refuse(events.isna().to_numpy(), f"The event {name!r} is missing", "fill or remove them")
     codes, found = pd.factorize(events)
-    flags = [_EVENT_WORDS.get(str(one).strip().lower().removesuffix(".0")) for one in found]
-    if None in flags:
-        raise ValueError(
-            f"The event {name!r} must be 1 or True where it happened, and 0 or False where the "
-            f"row was censored, but it has the value {found.tolist()[flags.index(None)]!r}."
-        )
+    flags = _event_flags(name, found.tolist(), pos_label)
     values = np.column_stack([durations, np.array(flags, float)[codes]])
     return Response.of(name, values, sample_weight, censored=True, second_column=_name(times))
+
+
+def _event_flags(name: str, found: list[Any], pos_label: Any) -> list[float]:
+    """Whether each distinct value marks an event. True always does, as refits are given that."""
+    if _word(pos_label) == "false":
+        raise ValueError("pos_label cannot be False; negate the event column instead.")
+    words = [_word(value) for value in found]
+    if pos_label is None or all(isinstance(value, bool) for value in found):
+        if unknown := [v for v, word in zip(found, words, strict=True) if word not in _EVENT_WORDS]:
+            raise ValueError(
+                f"The event {name!r} must be 1 or True where it happened, and 0 or False where the "
+                f"row was censored, but it has the value {unknown[0]!r}. If it is coded otherwise, "
+                "name the value that marks the event with pos_label or --pos-label."
+            )
+        return [_EVENT_WORDS[word] for word in words]
+    if len(set(words) - {_word(pos_label)}) > 1:
+        raise ValueError(
+            f"The event {name!r} may hold pos_label={pos_label!r} and one other value, for the "
+            f"censored rows, but it has {quoted(found)}."
+        )
+    return [float(word == _word(pos_label)) for word in words]
+
+
+def _word(value: Any) -> str:
+    return str(value).strip().lower().removesuffix(".0")
 
 
 def _time_and_event(y: Any) -> tuple[pd.Series, pd.Series]:

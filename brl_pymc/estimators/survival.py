@@ -52,13 +52,15 @@ class BayesianRuleListSurvival(FamilyListModel):
     """An if / else-if / else list of risks for right-censored times, from a posterior over lists.
 
     Each rule multiplies a shared baseline hazard by its own ratio. It takes the parameters of
-    `BayesianRuleListClassifier`, but for `alpha`, `pos_label` and `prevalence`.
+    `BayesianRuleListClassifier`, but for `alpha` and `prevalence`.
 
     Parameters
     ----------
     horizon : float, optional
         The time by which risks are printed. By default it is a round time by which 60% to 90% of
         the events have happened. It changes neither the posterior nor the fitted rules' hazards.
+    pos_label : optional
+        The value that marks an event, such as "dead" or 2, where that is not 1, True or "yes".
 
     Attributes
     ----------
@@ -70,6 +72,7 @@ class BayesianRuleListSurvival(FamilyListModel):
     """
 
     horizon: float | None = None
+    pos_label: Any = None
 
     family = "survival"
     _list_type = SurvivalList
@@ -143,7 +146,8 @@ class BayesianRuleListSurvival(FamilyListModel):
     def outcome(self, y: Any, **options: Any) -> Outcome:
         """Raw times, ready to score this model's predictions; `evaluate` lists the options."""
         horizon = self.horizon_ if self.__sklearn_is_fitted__() else self.horizon
-        return family_outcome("survival", self._response(y), **{"horizon": horizon} | options)
+        response = read_times(y, pos_label=options.pop("pos_label", self.pos_label))
+        return family_outcome("survival", response, **{"horizon": horizon} | options)
 
     def _curves(self, X: Any, as_array: bool, is_survival: bool) -> np.ndarray:
         times = self.unique_times_
@@ -163,7 +167,7 @@ class BayesianRuleListSurvival(FamilyListModel):
         )
 
     def _response(self, y: Any, sample_weight: Any = None) -> Response:
-        return read_times(y, sample_weight)
+        return read_times(y, sample_weight, self.pos_label)
 
     def _learn(self, table: Table, response: Response) -> tuple[Table, Response, Family]:
         family = Survival.learn(response)

@@ -58,3 +58,19 @@ def test_survival_times_are_fitted_scored_and_edited(brl, tmp_path):
     (tmp_path / "r.txt").write_text("age > 60\n")
     assert "concordance" in brl("edit m.nc r.txt t.csv").out
     assert "only classes" in brl("fit t.csv --target died --time years --model tan", 1).err
+
+
+@pytest.mark.parametrize(("event", "censored"), [("Dead", "Alive"), (2, 1), (0, 1)])
+def test_an_event_coded_otherwise_is_named_once(brl, event, censored):
+    y = outcome("survival", EFFECT)[0]
+    X.assign(years=y["time"], status=y["event"]).to_csv("plain.csv", index=False)
+    coded = y["event"].map({True: event, False: censored})
+    X.assign(years=y["time"], status=coded).to_csv("coded.csv", index=False)
+    printed = []
+    for name, option in ("plain", ""), ("coded", f"--pos-label {event}"):
+        line = f"validate {name}.csv --target status --time years --folds 2 {option} {QUICK}"
+        printed.append([brl(line, NOT_FIT_FOR_USE).out, brl(f"evaluate m.nc {name}.csv").out])
+    assert printed[0] == printed[1]
+    assert (
+        "one other value" in brl("fit coded.csv --target status --time years --pos-label 7", 1).err
+    )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...data.responses import read_times
+from ...data.responses import Response, read_times
 from ...families.kaplan_meier import kaplan_meier
 from ...rules.value_lists import SurvivalList
 from ...validation.fitted import list_of
@@ -34,7 +34,8 @@ def plot_survival(model: Any, X: Any = None, y: Any = None, sample_weight: Any =
     times = np.linspace(0, rules.times[-1], _POINTS)
     rows, observed = rules.rows, [(rules.times, curve) for curve in rules.kaplan_meier]
     if X is not None:
-        rows, observed = _observed(rules, model.decision_rule(X), y, sample_weight, times)
+        response = read_times(y, sample_weight, model.pos_label)
+        rows, observed = _observed(rules, model.decision_rule(X), response, times)
     shown = np.sort(np.argsort(-rules.rows, kind="stable")[:MOST_PANELS])
     across = 2 if len(shown) == 4 else min(len(shown), _ACROSS)
     down = math.ceil(len(shown) / across)
@@ -61,9 +62,8 @@ def plot_survival(model: Any, X: Any = None, y: Any = None, sample_weight: Any =
 
 
 def _observed(
-    rules: SurvivalList, decided: np.ndarray, y: Any, weights: Any, times: np.ndarray
+    rules: SurvivalList, decided: np.ndarray, response: Response, times: np.ndarray
 ) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
-    response = read_times(y, weights)
     if len(response) != len(decided):
         raise ValueError(f"X has {len(decided):,} rows, but y has {len(response):,}.")
     curves = []
