@@ -7,6 +7,7 @@ effective sample size, and its class probabilities are then moved to the populat
 by Bayes' rule.
 """
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
@@ -17,6 +18,8 @@ import pandas as pd
 from .parameters import check_choice
 
 WEIGHT_TYPES = ("auto", "counts", "sampling")
+# A table of counts seldom has so many rows with so typical a count, and a survey usually has.
+_SURVEY_ROWS, _SURVEY_WEIGHT = 100, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,6 +172,14 @@ def read_sampling(
         return Sampling(weights, weights, groups)
     by_class = codes is not None and _differ_by_class_alone(weights, codes)
     if weight_type == "counts" or (weight_type == "auto" and not (by_class or (weights % 1).any())):
+        large = len(weights) >= _SURVEY_ROWS and np.median(weights) >= _SURVEY_WEIGHT
+        if large and weight_type == "auto":
+            warnings.warn(
+                f"The weights are whole numbers, so {len(weights):,} rows are taken for "
+                f"{weights.sum():,.0f} observations. If they are a survey's, that invents "
+                "evidence. Set weight_type or --weight-type to 'sampling', or else to 'counts'.",
+                stacklevel=2,
+            )
         return Sampling(weights, weights, groups)
     strata = codes if by_class else None
     return Sampling(weights / weights.max(), np.sign(weights), groups, strata, "sampling")

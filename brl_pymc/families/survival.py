@@ -12,11 +12,13 @@ import numpy as np
 
 from ..data.responses import Response
 from ..data.thresholds import roundest
+from .kaplan_meier import kaplan_meier
 from .special import TINY, log, log_gamma
 
 _MOST_PARTS, _EVENTS_IN_PART = 12, 12
 _FEWEST_IN_TAIL = 3
 _COARSE = 0.02  # of all events, at one time
+_LEAST_SURVIVAL = 0.01  # so that a hazard stays finite where no row is left
 _HAZARD_SD = 2.5  # of a log baseline hazard, about the log of the crude rate
 
 
@@ -24,7 +26,8 @@ class Survival(NamedTuple):
     knots: np.ndarray  # from 0 to the longest follow-up
     rate: float  # events over time at risk, of all rows
     horizon: float  # a round time by which many events have happened, and many rows are left
-    # (knot,): where times are coarse, an event that is recorded at a knot happened this much sooner
+    # (knot,): where times are coarse, an event that is recorded at a knot happened this much
+    # sooner. One at time 0 happened later, so that entry is negative.
     delays: np.ndarray
 
     @property
@@ -64,6 +67,11 @@ class Survival(NamedTuple):
         tied = np.bincount(which, np.append(weights * events, 0))[at_knots]
         coarse = tied >= max(_FEWEST_IN_TAIL, _COARSE * n_events)
         delays = coarse * np.diff(distinct, prepend=0)[at_knots] / 2
+        # With no time at risk, events at 0 would reward a rule without bound for a higher ratio.
+        # So they take their share of the first part's hazard, and stand in the middle of that.
+        hazards = -np.log(kaplan_meier(times, events, weights, knots[:2]).clip(_LEAST_SURVIVAL))
+        start = knots[1] * hazards[0] / hazards[1]
+        delays[:2] = -start / 2, min(delays[1], (knots[1] - start) / 2)
         return cls(knots, float(n_events / (weights @ times)), horizon, delays)
 
     def hyperprior(self) -> dict[str, tuple[float, float]]:
@@ -80,7 +88,7 @@ class Survival(NamedTuple):
 
     def at_risk(self, times: Any, events: Any) -> np.ndarray:
         """How long each row was at risk: an event is put halfway between two coarse times."""
-        knot = self.parts(times)[0] + 1
+        knot = np.searchsorted(self.knots[:-1], times)
         return times - events * (times == self.knots[knot]) * self.delays[knot]
 
     def baseline(self, shared: np.ndarray, times: Any) -> np.ndarray:

@@ -117,3 +117,11 @@ def test_copies_of_a_person_teach_a_network_nothing_more(kind):
     people = np.repeat(np.arange(200), 4)
     copied = kind().fit(X.iloc[people], pd.Series(y).iloc[people], groups=people)
     assert_allclose(copied.predict_interval(X[:5]), kind().fit(X, y).predict_interval(X[:5]))
+
+
+@pytest.mark.filterwarnings("error")
+def test_whole_weights_as_large_as_a_surveys_are_questioned():
+    weights = np.arange(100) + 500
+    with pytest.warns(UserWarning, match="100 rows are taken for 54,950 observations"):
+        weighed(Y, weights)
+    assert weighed(Y, weights, weight_type="counts").weights.sum() == 54_950

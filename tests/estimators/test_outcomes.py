@@ -197,6 +197,16 @@ def test_survival_curves_follow_kaplan_meier():
         model.predict_risk(X, 10)
 
 
+def test_events_at_time_zero_earn_no_rule():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(200, 3)), columns=[*"abc"])
+    times = rng.exponential(np.where(X["a"] > 0, 1, 3)).round()
+    y = pd.DataFrame({"time": times, "event": rng.random(200) < 0.7})
+    model = brl_pymc.BayesianRuleListSurvival(random_state=0).fit(X, y)
+    assert model.convergence_.converged
+    assert model.columns_used_ == ["a"]
+
+
 def test_scikit_survivals_y_is_read_by_its_types():
     model, X, y = fitted("survival")
     structured = np.rec.fromarrays([y["event"], y["time"]], names="died,days")

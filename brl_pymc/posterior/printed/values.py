@@ -142,7 +142,7 @@ class SurvivalListFinder(ValueListFinder[SurvivalList]):
         ratios = self.draws.ensemble.theta[..., 0] * levels
         left_out, seen = self.draws.left_out(patterns, outcomes, ratios)
         baseline = np.log((np.exp(shared) / levels).mean(axis=0))
-        exposures = weights * family.baseline(baseline, outcomes[:, 0]).clip(1e-9)
+        exposures = weights * family.statistics(baseline, *outcomes.T)[0].clip(1e-9)
         expected = exposures * (left_out + SEEN * (seen - left_out))
         events = weights @ outcomes[:, 1]
         return Objective(np.column_stack([exposures, expected]), RATE, events, weights.sum())
