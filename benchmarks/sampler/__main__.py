@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pandas as pd
 
-from .ablation import PROBLEMS, ablation_rows
+from .ablation import PROBLEMS, ablation_rows, search_rows
 from .convergence import convergence_rows
 from .problems import OTHERS, challenge_names, load
 from .proposals import proposal_rows
@@ -21,6 +21,7 @@ def main() -> None:
         "others": lambda: convergence_rows(options.only or list(OTHERS), options.seeds),
         "proposals": lambda: proposal_rows(options.pysbrl) if options.pysbrl else [],
         "truths": lambda: truth_rows(options.only or list(WORLDS), options.seeds),
+        "search": lambda: search_rows(options.only or list(PROBLEMS), options.seeds),
         "ablation": lambda: ablation_rows(options.only or list(PROBLEMS), options.seeds),
         "cores": core_rows,
         "rows": lambda: size_rows(options.only or SIZES),
