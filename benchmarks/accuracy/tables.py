@@ -14,10 +14,7 @@ from sklearn.model_selection import StratifiedKFold
 DATA = Path(__file__).parents[3] / "shared" / "data"
 N_FOLDS = 5
 # Only the first folds of these tables are run, for every model alike, since they take longest.
-SLOW = {
-    *("adult", "bank_marketing", "car", "nursery", "spambase", "splice", "telco_churn"),
-    *(f"field/{n}" for n in ("alzheimer", "benefits", "caravan", "lending_club", "stackoverflow")),
-}
+SLOW = {"adult", "bank_marketing", "spambase", "splice", "field/benefits"}
 FOLDS_OF_SLOW = 1
 SIZES = (5, 10, 20)  # in conditions, or in the splits of a tree
 

@@ -35,8 +35,8 @@ FALLING_ALLOWANCE = 0.7  # what order may cost, in prices for each condition of 
 LEAST_SUPPORT = 0.5  # of each rule
 LEAST_JOINT_SUPPORT = 0.8  # of the list as a whole, or else no rule is printed
 LEAST_GAIN = 0.2  # nats, for a list to be longer than it need be
-# Efforts: for a list that differs by a rule from a good one, and for one held to few conditions.
-_BRIEF, _LONG = 0.5, 5.0
+_BRIEF = 3.0  # the effort, in all, for a list that differs by one rule from a good one
+_LONG = 5.0  # the effort for each condition, where they are held to few
 _MOST_FIGURES = 3  # a rule tells few classes apart, however many there are
 _STARTS, _DRAWN = 2, 50  # the search starts from the best few of so many drawn lists
 _HINTS = 2_000
@@ -228,7 +228,8 @@ class ListFinder[L: DecisionList]:
         for length in range(len(rules) + step, n_rules + step, step):
             if length not in self._by_length:
                 limits = Limits(length, self._most_conditions, length)
-                self._by_length[length] = search.best([rules], limits, _BRIEF)
+                effort = _BRIEF / (search.conditions(rules) + 4)
+                self._by_length[length] = search.best([rules], limits, effort)
             other = self._by_length[length]
             if step > 0 and (
                 len(other) < length or search.fit(other) < search.fit(rules) + LEAST_GAIN

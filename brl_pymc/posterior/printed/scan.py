@@ -88,6 +88,13 @@ def _fits(score: int, least: float, sums: np.ndarray, n: int, fits: np.ndarray) 
 
 
 @kernel
+def _add(totals: np.ndarray, figures: np.ndarray, start: int) -> None:
+    """Unsigned indices need no check, so the loop is compiled to vector instructions."""
+    for k in range(np.uint64(start), np.uint64(len(totals))):
+        totals[k] += figures[k]
+
+
+@kernel
 def _disorder(direction: float, value: float, lowest: float, highest: float) -> float:
     """The square of how far a rule's value is from lying above (1) or below (-1) later ones."""
     return (direction * max(highest - value if direction > 0 else value - lowest, 0.0)) ** 2
@@ -106,6 +113,7 @@ def list_fit(problem: Problem, work: Workspace, rules: np.ndarray) -> float:
     The last is the default rule. The cells are left in `work`.
     """
     bits, statistics, sums = problem.bits, problem.statistics, work.cell_sums
+    totals = work.histogram[0]
     for word in range(bits.shape[1]):
         left = bits[-1, word]
         for cell in range(len(rules)):
@@ -115,14 +123,15 @@ def list_fit(problem: Problem, work: Workspace, rules: np.ndarray) -> float:
             work.cell_bits[cell, word] = taken
             left ^= taken
     for cell in range(len(rules)):
-        for k in range(len(sums)):
-            total = 0.0
-            for word in range(bits.shape[1]):
-                rows = work.cell_bits[cell, word]
-                while rows:
-                    total += statistics[64 * word + int(np.int64(_lowest_bit(rows))), k]
-                    rows &= rows - np.uint64(1)
-            sums[k, cell] = total
+        for k in range(len(totals)):
+            totals[k] = 0.0
+        for word in range(bits.shape[1]):
+            rows = work.cell_bits[cell, word]
+            while rows:
+                _add(totals, statistics[64 * word + int(np.int64(_lowest_bit(rows)))], 0)
+                rows &= rows - np.uint64(1)
+        for k in range(len(totals)):
+            sums[k, cell] = totals[k]
     _fits(problem.score, problem.least, sums, len(rules), work.cell_fits)
     fit, lowest, highest, below = 0.0, RULED_OUT, -RULED_OUT, RULED_OUT
     for cell in range(len(rules) - 1, -1, -1):
@@ -159,9 +168,8 @@ def _take(problem: Problem, work: Workspace, cell: int, base: np.ndarray) -> boo
             for group in range(bins.shape[1]):
                 histogram[bins[row, group], 0] += weight
                 histogram[bins[row, group], 1] += first
-            for k in range(2, len(left)):
-                for group in range(bins.shape[1]):
-                    histogram[bins[row, group], k] += statistics[row, k]
+            for group in range(bins.shape[1] if len(left) > 2 else 0):
+                _add(histogram[bins[row, group]], statistics[row], 2)
     if touched:
         for k in range(len(left)):
             below = 0.0
