@@ -9,7 +9,7 @@ from brl_pymc import BayesianRuleListClassifier, load_titanic
 
 from .rule_list import evaluate
 from .summary import report
-from .tables import OTHERS, SIZES, SLOW, public_names, run_folds, shared_names
+from .tables import OTHERS, SIZES, public_names, run_folds, shared_names
 
 
 def main() -> None:
@@ -26,7 +26,7 @@ def main() -> None:
     for table in options.tables:
         run_folds(options.results, "list", table, evaluate)
 
-    unscored = [table for table in options.tables if table in SLOW or table not in shared_names()]
+    unscored = [table for table in options.tables if table not in shared_names()]
     jobs = [
         (sys.executable, "cart@own", options.tables),
         *((sys.executable, peer, unscored) for peer in ("cart_tuned", "logreg", "rf")),

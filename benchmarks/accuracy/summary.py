@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .tables import DATA, SIZES, SLOW, load, public_names
+from .tables import DATA, SIZES, load, public_names
 
 NAMES = {
     "list": "List",
@@ -35,7 +35,6 @@ def read_folds(results: Path) -> pd.DataFrame:
 def table_means(folds: pd.DataFrame) -> pd.DataFrame:
     """Means by model and table; the standard models on some tables are already scored."""
     published = pd.read_csv(DATA / "baselines.csv").rename(columns={"dataset": "table"})
-    published = published[~published["table"].isin(SLOW)].copy()
     published["size"] = published["mean_leaves"] - 1
     measured = folds[MEASURES].groupby(["model", "table"]).mean()
     return measured.combine_first(published.set_index(["model", "table"])[MEASURES])
@@ -98,7 +97,6 @@ def report(results: Path, tables: list[str]) -> str:
     """Every table of results for these data sets."""
     folds = read_folds(results)
     folds = folds[folds.index.isin(tables, level="table")]
-    folds = folds[folds.index.droplevel("model").isin(folds.loc["list"].index)]
     means = table_means(folds)
     auc = means["auc"].unstack("model").loc[tables]
     auc = auc[[model for model in NAMES if model in auc]]

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +12,6 @@ from sklearn.model_selection import StratifiedKFold
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 N_FOLDS = 5
-# Only the first folds of these tables are run, for every model alike, since they take longest.
-SLOW = {"adult", "bank_marketing", "spambase", "splice", "field/benefits"}
-FOLDS_OF_SLOW = 1
 SIZES = (5, 10, 20)  # in conditions, or in the splits of a tree
 
 
@@ -76,7 +72,7 @@ def run_folds(results: Path, model: str, name: str, evaluate: Callable[..., dict
     """Keep ``evaluate(fold, X_train, y_train, X_test, y_test)`` for each fold not yet done."""
     X, y = load(name)
     folds = StratifiedKFold(N_FOLDS, shuffle=True, random_state=0).split(X, y)
-    for fold, (train, test) in enumerate(islice(folds, FOLDS_OF_SLOW if name in SLOW else None)):
+    for fold, (train, test) in enumerate(folds):
         path = record_path(results, model, name, fold)
         if not path.exists():
             record = evaluate(fold, X.iloc[train], y[train], X.iloc[test], y[test])
