@@ -20,6 +20,8 @@ _OVERRUN = 0.6  # of the budget, for a run that has nearly converged
 # Independent chains: the least and the most of the budget that they get, how many there may be,
 # the proposals that each needs for a rule, and all their draws.
 _LEAST_SHARE, _MOST_SHARE = 0.25, 0.55
+# On very many rows their lists grow far longer than the one that the cost is reckoned from.
+_MOST_SECONDS_APART = 60.0
 _MOST_CHAINS, _EFFORT, _DRAWS = 48, 2500, 1600
 
 
@@ -70,6 +72,8 @@ class Budget:
         """How many independent chains to add to the earlier ones, and the round for each."""
         left = self.left()
         proposals = min(left, _MOST_SHARE * (left + self.spent))
+        if not self.is_timed:
+            proposals = min(proposals, _MOST_SECONDS_APART / self.target.cost())
         affordable = proposals / (_EFFORT * (self.target.typical_length + 1))
         n_chains = int(np.clip(affordable, max(MANY_CHAINS - n_earlier, 0), _MOST_CHAINS))
         each = max(proposals / max(n_chains, 1), 2000)
