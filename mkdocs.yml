@@ -1,5 +1,6 @@
 site_name: brl-pymc
 theme: readthedocs
+extra_css: [manual.css]
 exclude_docs: "*.py"
 validation:
   omitted_files: warn
