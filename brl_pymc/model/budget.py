@@ -20,8 +20,8 @@ _OVERRUN = 0.6  # of the budget, for a run that has nearly converged
 # Independent chains: the least and the most of the budget that they get, how many there may be,
 # the proposals that each needs for a rule, and all their draws.
 _LEAST_SHARE, _MOST_SHARE = 0.25, 0.55
-# On very many rows their lists grow far longer than the one that the cost is reckoned from.
-_MOST_SECONDS_APART = 60.0
+# On very many rows their lists are long and unlike, and cost many times the nominal seconds.
+_MOST_SECONDS_APART = 25.0
 _MOST_CHAINS, _EFFORT, _DRAWS = 48, 2500, 1600
 
 
