@@ -179,7 +179,8 @@ class Antecedents:
         n_rows = X.n_rows if isinstance(X, Table) else len(X)
         bits = np.empty((len(self.conditions), n_words(n_rows)), np.uint64)
         at_once = max(_CELLS_AT_ONCE // max(n_rows, 1), _COLUMNS_AT_ONCE)
-        for columns in batched(self.columns, at_once):
+        # batched allocates a whole batch, however few columns there are.
+        for columns in batched(self.columns, min(at_once, len(self.columns) + 1)):
             for column, values in zip(columns, encode_table(X, columns).values, strict=True):
                 for number, condition in by_column[column.name]:
                     bits[number] = pack(condition.holds(values))
