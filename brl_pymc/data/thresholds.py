@@ -72,12 +72,6 @@ class Scale:
         return cuts[np.unique(gaps, return_index=True)[1]]
 
 
-def read_scale(column: Column, present: np.ndarray) -> tuple[Scale, np.ndarray]:
-    """The scale of some values, none missing, and each one's place on it."""
-    values, places = np.unique(present, return_inverse=True)
-    return Scale.of(column, values), places
-
-
 def roundest(low: float, aim: float, high: float) -> float:
     """The roundest positive number from `low` to `high`, near `aim`; 0 if there is none."""
     found = (n for n in _round_numbers(aim, high) if n and low <= n <= high) if high else iter(())

@@ -9,7 +9,8 @@ import numpy as np
 from ..data.columns import Column
 from ..data.conditions import Condition, Missing, OneOf, Range
 from ..data.identifiers import fewest_rows_to_name, head_counts
-from ..data.thresholds import Scale, read_scale
+from ..data.tally import tally
+from ..data.thresholds import Scale
 
 _FEWEST_IN_TAIL = 20
 _FINER = 3  # times as many cuts as the next coarser grid has
@@ -36,13 +37,13 @@ def column_conditions(
     into that many equal parts. `cuts` replace any others.
     """
     missing = np.isnan(values)
-    scale, places = read_scale(column, values[~missing])
-    counts = np.bincount(places, weights[~missing], len(scale.values))
+    present, counts = tally(values, weights)
+    scale = Scale.of(column, present)
     if cuts is not None:
         offered = _both_sides(column, dict.fromkeys(cuts.tolist(), 1 / max(len(cuts), 1)))
     elif column.kind == "category":
         heads = head_counts(weights)
-        named = np.bincount(places, heads[~missing]) >= fewest_rows_to_name(heads.sum())
+        named = tally(values, heads)[1] >= fewest_rows_to_name(heads.sum())
         offered = _level_sets(column, scale.values[named].tolist(), splits)
     elif column.kind == "number" and np.isin(scale.values, (0, 1)).all():
         offered = iter([(OneOf(column, (1.0,)), 0.5), (OneOf(column, (0.0,)), 0.5)])
