@@ -9,7 +9,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from brl_pymc import load, load_titanic, read_table
-from brl_pymc.cli import run
 from brl_pymc.files import decoding
 from tests.awkward import MODELS, NAME, awkward_rows, fitted
 
@@ -18,17 +17,10 @@ FIT = "fit people.csv --target survived"
 
 
 @pytest.fixture
-def brl(capfd, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def brl(brl):
     X, y = load_titanic()
     X.join(y).to_csv("people.csv", index=False)
-
-    def command(line, status=0):
-        returned, printed = run(line.split()), capfd.readouterr()
-        assert returned == status, printed.err
-        return printed
-
-    return command
+    return brl
 
 
 def frame(text):

@@ -1,28 +1,19 @@
 import io
-import shlex
 
 import pandas as pd
 import pytest
 
 from brl_pymc import load, load_titanic
-from brl_pymc.cli import run
 
 FIT = "fit t.csv --target survived --draws 100 --proposals-per-draw 100 --jobs 1 --out m.nc"
 
 
 @pytest.fixture
-def brl(tmp_path, monkeypatch, capfd):
-    monkeypatch.chdir(tmp_path)
+def brl(brl):
     X, y = load_titanic()
     adult = (X.pop("age") == "adult").astype(int)
     X.assign(adult=adult, survived=y).to_csv("t.csv", index=False)
-
-    def command(line, status=0):
-        returned, printed = run(shlex.split(line)), capfd.readouterr()
-        assert status is None or returned == status, printed.err
-        return printed
-
-    return command
+    return brl
 
 
 def test_the_options_of_the_printed_list_reach_the_model(brl):

@@ -5,24 +5,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from brl_pymc import load
-from brl_pymc.cli import run
 from brl_pymc.cli.fit import NOT_FIT_FOR_USE
 from tests.outcomes import outcome, table
 
 QUICK = "--chains 2 --draws 30 --proposals-per-draw 300 --out m.nc"
 X, EFFECT = table(300)
-
-
-@pytest.fixture
-def brl(capfd, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def command(line, status=0):
-        returned, printed = run(line.split()), capfd.readouterr()
-        assert returned == status, printed.err
-        return printed
-
-    return command
 
 
 def test_a_target_of_many_numbers_gets_the_regressor_and_is_told_so(brl):

@@ -11,7 +11,7 @@ import pytest
 
 from brl_pymc import NaiveBayesClassifier, load
 from brl_pymc.files import decoding, delimited
-from tests.cli.test_command import brl, frame  # noqa: F401
+from tests.cli.test_command import frame
 
 INCOME = np.random.default_rng(0).integers(1000, 99_000, 400)
 LOANS = pd.DataFrame({"income": INCOME, "y": INCOME > 50_000})
@@ -19,7 +19,7 @@ FIT = "fit t.csv --target y --model naive-bayes"
 
 
 @pytest.fixture
-def run(brl):  # noqa: F811
+def run(brl):
     LOANS.to_csv("t.csv", index=False)
     brl(f"{FIT} --out m.nc")
     return brl

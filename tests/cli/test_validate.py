@@ -2,25 +2,17 @@ import numpy as np
 import pytest
 
 from brl_pymc import NaiveBayesClassifier, evaluate, load, load_titanic, validate
-from brl_pymc.cli import run
 
 X, Y = load_titanic()
 FAMILY = np.arange(len(X)) // 3
 
 
 @pytest.fixture
-def brl(capfd, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def brl(brl):
     table = X.assign(survived=Y, family=FAMILY, deck=FAMILY % 2)
     table.to_csv("all.csv", index=False)
     table[::2].to_csv("half.csv", index=False)
-
-    def command(line, status=0):
-        returned, printed = run(line.split()), capfd.readouterr()
-        assert returned == status, printed.err
-        return printed
-
-    return command
+    return brl
 
 
 def test_validate_prints_saves_and_reports_what_python_gives(brl, tmp_path):
