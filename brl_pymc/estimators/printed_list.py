@@ -97,7 +97,7 @@ class ListMixin:
             that the row fails, and ``because`` the row's values that settle the line.
         """
         check_is_fitted(self)
-        if self.predict_with != "list":
+        if not self.predicts_by_list:
             raise ValueError(
                 "No single rule decides the average over the posterior; set predict_with='list' "
                 "to explain the printed list."
